@@ -9,12 +9,12 @@ from secrets import token_hex
 from benchmarks.world import RETIRED, source, source_file
 from gatepost.actions.asking.broker import Broker
 from gatepost.app.work import checkout
-from gatepost.core.pairing import Address
 from gatepost.hosts import daemon
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.ledger.user.asks import Ask
 from gatepost.ledger.user.database import UserLedger
-from gatepost.ledger.user.remote import Pairings
+from gatepost.remote.pairing import Address
+from gatepost.remote.pairings import Pairings
 from tests.support import gedpi
 from tests.support.cli import gatepost
 

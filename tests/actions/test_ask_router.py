@@ -2,12 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gatepost.app.session import gate_status
 from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.asks import AnswerScope
 from gatepost.operations.actions import asks
+from gatepost.session.lookup import gate_status
 from tests.support.agent import configure
 from tests.support.cli import wait_for
 from tests.support.gate import DANGEROUS, UNKNOWN
@@ -90,7 +90,7 @@ def test_the_persons_no_reaches_the_agent_and_is_not_asked_again(headless, repo)
     headless.shell(UNKNOWN)
     repo.gatepost("asks", "deny", "1", "--reason", "Use make.")
     assert headless.shell(UNKNOWN).reason.endswith("Use make.")
-    assert gate_status(repo.app()).asks == ()
+    assert gate_status(repo.app().places, repo.app().cwd).asks == ()
 
 
 def test_a_high_consequence_call_is_allowed_only_once(headless, repo):
@@ -116,7 +116,7 @@ def test_a_call_is_held_for_an_answer_but_never_past_the_hooks_patience(headless
     headless.origin = Origin(patience=100)
     with ThreadPoolExecutor() as pool:
         held = pool.submit(headless.shell, DANGEROUS)
-        wait_for(lambda: len(gate_status(repo.app()).asks) == 2)
+        wait_for(lambda: len(gate_status(repo.app().places, repo.app().cwd).asks) == 2)
         assert headless.shell("ls").ruling == "allow"
         asks.allow(repo.app(), 2)
         assert held.result().ruling == "allow"

@@ -1,10 +1,12 @@
 import pytest
 
-from gatepost.app.agents import findings
+from gatepost.operations.setup.examination import role_findings
 
 
 def tried(repo):
-    return {finding.subject: (finding.health, finding.message) for finding in findings(repo.app())}
+    return {
+        finding.subject: (finding.health, finding.message) for finding in role_findings(repo.app())
+    }
 
 
 def test_a_command_is_looked_at_and_not_run(repo, tmp_path):
@@ -25,7 +27,7 @@ def test_a_model_without_its_key_is_told_which_variable_to_set(repo):
     repo.govern(
         '[roles.reviewer]\nmodel = "openai:m"\nbase_url = "http://127.0.0.1:9"\nkey_env = "HOUSE_KEY"'
     )
-    assert [finding.next for finding in findings(repo.app())] == ["export HOUSE_KEY=KEY"]
+    assert [finding.next for finding in role_findings(repo.app())] == ["export HOUSE_KEY=KEY"]
 
 
 @pytest.mark.live

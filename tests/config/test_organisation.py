@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from gatepost.app import context
+from gatepost.context.findings import context_findings
 from gatepost.core.calls.event import Ruling
 from gatepost.core.error import GatepostError
 from gatepost.work.guards.commit import guards_problem
@@ -45,7 +46,7 @@ def test_its_rules_and_guidance_hold_once_it_is_installed_and_a_project_cannot_u
     start = agent.other(host="gemini").start().context
     assert start.index("=== acme:guidance/house.md (guidance)\nLog no") < start.index("Use tabs.")
     assert "skill:oncall: Page someone" in start
-    assert "acme adds policy" in next(context.findings(repo.app())).message
+    assert "acme adds policy" in next(context_findings(context.sources(repo.app()))).message
 
 
 def test_its_guards_judge_a_commit_and_one_that_fails_passes_nothing(site, repo):

@@ -6,6 +6,7 @@ import pytest
 from gatepost.app import context
 from gatepost.context import export
 from gatepost.context.files import MAX_BYTES, MOST_ENTRIES, CommitFiles, Folder
+from gatepost.context.findings import context_findings
 from gatepost.context.project import read_project
 from gatepost.core.calls.event import EventKind
 from tests.support.agent import configure
@@ -216,7 +217,10 @@ def test_it_can_be_switched_off_in_part_or_whole(repo, agent):
 
 def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     def drift():
-        return [(finding.health, finding.next) for finding in context.findings(repo.app())]
+        return [
+            (finding.health, finding.next)
+            for finding in context_findings(context.sources(repo.app()))
+        ]
 
     repo.govern(POLICY, {"AGENTS.md": "Use tabs.\n"})
     file = repo.path / "AGENTS.md"

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from gatepost.app.notify import announce
 from gatepost.core.error import GatepostError
+from gatepost.inbox.notify import announce
 from gatepost.operations.admin.notify import notify
 from tests.support.agent import configure
 from tests.support.cli import wait_for

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
 from gatepost.operations.actions.off import off
+from gatepost.session.lookup import gate_status
 from tests.support.gate import DANGEROUS
 
 
@@ -21,7 +21,7 @@ def test_off_lasts_as_long_as_it_was_told(repo, duration, seconds):
 def test_a_duration_that_is_unclear_or_too_long_switches_nothing_off(repo, duration):
     with pytest.raises(GatepostError):
         off(repo.app(), duration)
-    assert gate_status(repo.app()).enforcement == "enforcing"
+    assert gate_status(repo.app().places, repo.app().cwd).enforcement == "enforcing"
 
 
 @pytest.mark.parametrize("content", ["1000", "soon"])

@@ -12,15 +12,16 @@ from starlette.responses import Response
 from websockets.exceptions import ConnectionClosed
 
 from gatepost.app import App
-from gatepost.app.remote import Identity, Link, RemoteControl
+from gatepost.app.remote import remote_control
 from gatepost.core.error import GatepostError
-from gatepost.core.pairing import Address, Code
-from gatepost.ledger.user.remote import Pairings
-from gatepost.surfaces.remote import responder
-from gatepost.surfaces.remote.channel import Dropped
-from gatepost.surfaces.remote.device import connected
-from gatepost.surfaces.remote.machine import Listener
-from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello
+from gatepost.remote import responder
+from gatepost.remote.channel import Dropped
+from gatepost.remote.control import Identity, Link
+from gatepost.remote.device import connected
+from gatepost.remote.machine import Listener
+from gatepost.remote.messages import STALE_SECONDS, Hello
+from gatepost.remote.pairing import Address, Code
+from gatepost.remote.pairings import Pairings
 from tests.support.cli import wait_for
 from tests.support.relay import MeddlingRelay
 
@@ -35,7 +36,7 @@ class SteeredMachine:
         self.relay = relay
         self.done = []
         self.link = Link(relay.url, "/the/project")
-        self.code = Code.parse(RemoteControl(app).invite(self.link).code)
+        self.code = Code.parse(remote_control(app).invite(self.link).code)
 
     async def __call__(self, scope, receive, send):
         self.done.append(body := await Request(scope, receive).body())
@@ -78,7 +79,9 @@ def steered(home, monkeypatch):
 
         async def listen():
             listening = asyncio.create_task(
-                Listener(app, steered.link, pairings, steered, print).listen(ready.set)
+                Listener(remote_control(app), steered.link, pairings, steered, print).listen(
+                    ready.set
+                )
             )
             await asyncio.to_thread(ending.wait)
             listening.cancel()

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from noise.connection import Keypair, NoiseConnection
 
-from gatepost.surfaces.remote.channel import PROTOCOL
+from gatepost.remote.channel import PROTOCOL
 
 PUBLISHED = json.loads(Path(__file__).with_name("noise-vectors.json").read_text())["vectors"]
 VECTORS = {it["protocol_name"]: it for it in PUBLISHED}

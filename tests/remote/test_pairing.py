@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.app import App
-from gatepost.app.remote import code_or_machine
 from gatepost.core.error import GatepostError
-from gatepost.core.pairing import Address, Code, relay_address
-from gatepost.ledger.user.remote import Pairings
+from gatepost.remote.control import code_or_machine
+from gatepost.remote.pairing import Address, Code, relay_address
+from gatepost.remote.pairings import Pairings
 from gatepost.system.places import Places
 
 LATER = time.time() + 3600
@@ -33,9 +33,9 @@ def test_a_piece_of_a_code_is_not_taken_for_a_machines_name(pairings, home, piec
     address = Address("ws://r", bytes(12), bytes(32))
     app = App(home, {"HOME": str(home)})
     pairings.pin("gp1-desk", address)
-    assert code_or_machine(app, "gp1-desk") == Code(address, b"")
+    assert code_or_machine(app.places, "gp1-desk") == Code(address, b"")
     with pytest.raises(GatepostError, match="not a whole pairing code"):
-        code_or_machine(app, str(Code(address, bytes(16)))[piece])
+        code_or_machine(app.places, str(Code(address, bytes(16)))[piece])
 
 
 @given(st.text())

@@ -3,9 +3,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from gatepost.core.pairing import room_of
-from gatepost.surfaces.remote.channel import Dropped, dial
-from gatepost.surfaces.remote.relay import FRAME, MOST_CALLS, Relay
+from gatepost.remote.channel import Dropped, dial
+from gatepost.remote.pairing import room_of
+from gatepost.remote.relay import FRAME, MOST_CALLS, Relay
 
 CLAIM = bytes(32)
 ROOM = room_of(CLAIM).hex()

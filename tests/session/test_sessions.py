@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from gatepost.actions.decision import Stage
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.switches import Switches
-from gatepost.app.session import consent, set_planning
 from gatepost.config import Policy
 from gatepost.core.calls.action import Tool
 from gatepost.core.calls.event import EventKind
@@ -19,6 +18,7 @@ from gatepost.core.calls.gate import GateResult, JudgeOpinion, Question
 from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError, Problem
 from gatepost.operations.actions import asks
+from gatepost.operations.work.acting import consent, set_planning
 from gatepost.operators.caller import Caller
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions

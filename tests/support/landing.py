@@ -9,9 +9,9 @@ import pytest
 
 from gatepost.app.goals import goals
 from gatepost.app.landing import landing_gate
-from gatepost.app.run_queue import run_queue
 from gatepost.landing.attest.keys import KEYS_FILE, machine_key
 from gatepost.operations.landing.land import land
+from gatepost.operations.landing.queue import run_queue
 from tests.support.cli import PROGRAM, wait_for
 
 PASS = """echo '{"verdict": "pass"}'"""

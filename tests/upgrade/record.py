@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from gatepost.core.calls.event import EventKind
-from gatepost.core.pairing import Address
-from gatepost.ledger.user.remote import Pairings
+from gatepost.remote.pairing import Address
+from gatepost.remote.pairings import Pairings
 from tests.support.cli import gatepost
 from tests.support.coder import Coder
 from tests.support.repo import Repo

@@ -6,9 +6,11 @@ from collections import Counter
 
 import pytest
 
-from gatepost.app.work import checkout, provenance, verifier
+from gatepost.app.verifier import verifier
+from gatepost.app.work import checkout
 from gatepost.core.calls.event import EventKind
 from gatepost.core.error import GatepostError
+from gatepost.work.queries import provenance
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 
@@ -134,7 +136,7 @@ class Session:
 
     def check_the_record(self):
         self.coder.evaluate(EventKind.SESSION_END)
-        facts = provenance(self.repo.app(), "--no-walk=unsorted", *self.made)
+        facts = provenance(self.repo.app().clone, "--no-walk=unsorted", *self.made)
         for fact in facts.commits:
             assert fact.standing.startswith("unverified") or self.was_passed(fact.commit)
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from gatepost.app.work import needing_attention
 from gatepost.core.calls.event import EventKind, Ruling
+from gatepost.work.queries import needing_attention
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
 
@@ -151,12 +151,12 @@ def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     assert second.ruling is None
     assert "app.py" in first.reason
     assert "unverified" in second.notice
-    assert [(waiting.work, waiting.why) for waiting in needing_attention(coder.repo.app())] == [
-        (id, "has unverified changes")
-    ]
+    assert [
+        (waiting.work, waiting.why) for waiting in needing_attention(coder.repo.app().clone)
+    ] == [(id, "has unverified changes")]
     coder.work("verify")
     assert coder.evaluate(EventKind.TURN_END).notice == ""
-    assert needing_attention(coder.repo.app()) == []
+    assert needing_attention(coder.repo.app().clone) == []
 
 
 @pytest.mark.parametrize(
@@ -168,11 +168,11 @@ def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_chang
 ):
     verified.write("app.py", "three\n")
     verified.evaluate(EventKind.TURN_END)
-    assert [waiting.why for waiting in needing_attention(verified.repo.app())] == [
+    assert [waiting.why for waiting in needing_attention(verified.repo.app().clone)] == [
         "has unverified changes"
     ]
     subprocess.run(by_hand, shell=True, cwd=verified.repo.path, check=True)
-    assert needing_attention(verified.repo.app()) == []
+    assert needing_attention(verified.repo.app().clone) == []
 
 
 def test_a_second_writer_is_offered_a_worktree_and_commits_there(coder):
@@ -280,7 +280,7 @@ def test_work_outlives_its_worktree(coder):
     coder.write(f"{there}/app.py", "two\n")
     coder.evaluate(EventKind.TURN_END)
     coder.repo.git("worktree", "remove", "--force", there)
-    assert [waiting.why for waiting in needing_attention(coder.repo.app())] == [
+    assert [waiting.why for waiting in needing_attention(coder.repo.app().clone)] == [
         "has lost its checkout"
     ]
     assert coder.evaluate(EventKind.TURN_END).ruling is None

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from gatepost.app.work import needing_attention
 from gatepost.core.error import GatepostError
+from gatepost.work.queries import needing_attention
 from gatepost.work.snapshot import Snapshots, expiry
 from gatepost.work.snapshot.chunks import CHUNK, LARGE
 from gatepost.work.undo import DAY
@@ -128,7 +128,7 @@ def test_a_deleted_file_expires_without_gc_while_its_work_is_unfinished(
     assert snapshots.store.sizes([id])
     later = time.time() + 8 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
-    needing_attention(coder.repo.app())
+    needing_attention(coder.repo.app().clone)
     assert not snapshots.store.sizes([id])
 
 

@@ -1,4 +1,13 @@
-"""The composition root. Each module beside this one hands one part the ports that it needs."""
+"""The composition root: constructors that hand each part what it needs, and no other logic.
+
+`App` holds one call's surroundings. Each module beside this one builds one part from an `App`:
+
+- `session`, `gates`: the action gate, and the gates that it consults for a directory
+- `work`, `verifier`: the work gate
+- `goals`, `fleet`, `landing`: the ledger of goals, and the landing gate
+- `agents`, `sandbox`: whoever fills a role, and their confinement
+- `context`, `memory`, `helpers`, `remote`: the packages of those names
+"""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -41,22 +50,34 @@ class App:
 
     @cached_property
     def clone(self) -> Clone:
+        """The clone in which the call is made. Outside a repository, this is an error."""
         return Clone(self.git, find_repository(self.git), self.places)
 
     @cached_property
-    def initialised_clone(self) -> Clone | None:
-        """The clone, if the call is made in one where `gatepost init` has run."""
+    def repository(self) -> Clone | None:
+        """The clone, or None outside a repository."""
         try:
-            return self.clone if self.clone.initialised else None
+            return self.clone
         except GatepostError as error:
             if error.code == ErrorCode.NO_REPOSITORY:
                 return None
             raise
 
     @cached_property
+    def initialised_clone(self) -> Clone | None:
+        """The clone, if `gatepost init` has run in it."""
+        if self.repository and self.repository.initialised:
+            return self.repository
+        return None
+
+    @cached_property
     def policy(self) -> Policy:
-        return (
-            self.initialised_clone.policy
-            if self.initialised_clone
-            else load([file_layer(self.places.config_file)])
-        )
+        """The initialised clone's policy, or else the user's own."""
+        if self.initialised_clone:
+            return self.initialised_clone.policy
+        return user_policy(self.places)
+
+
+def user_policy(places: Places) -> Policy:
+    """Load the policy that holds where no repository has a say."""
+    return load([file_layer(places.config_file)])

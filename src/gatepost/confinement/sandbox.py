@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from gatepost.confinement.known import known
 from gatepost.confinement.lfs import scratch_store
 from gatepost.confinement.mechanisms import MECHANISMS, available
 from gatepost.confinement.rules import RuleSources, standing_rules, with_checkout
@@ -23,10 +22,6 @@ class Confinement:
             if self._sources.workspace.confine
             else "none"
         )
-
-    def warm(self) -> None:
-        if self.mechanism != "none":
-            known()
 
     def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
         sources = self._sources

@@ -88,7 +88,6 @@ class LandingContext(Struct, frozen=True, kw_only=True):
     # what live sessions recorded for a range of commits
     work_behind: Callable[[str, str], Mapping[str, object]]
     # loads the code for a review and a signature, while the first checks run
-    warm: Callable[[], None]
     # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
     checkout_suffix: str = ""
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gatepost.app import App
 from gatepost.app.agents import agents
-from gatepost.app.work import checkout, verifier
+from gatepost.app.verifier import verifier
+from gatepost.app.work import checkout
 from gatepost.core.stop import Stop
 from gatepost.system.diagnosis import report_uncaught
 from gatepost.work.commands import plans

@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from gatepost import operations
 from gatepost.app import App
-from gatepost.app.delegation import runner
-from gatepost.app.staffing import helper_store
+from gatepost.app.helpers import helper_store, runner
 from gatepost.core.error import GatepostError
 from gatepost.helpers.delegated.call_folder import ForwardedCall
 from gatepost.helpers.limits import OWN_TOOLS, PARENTS_TOOLS

@@ -9,8 +9,8 @@ import msgspec
 
 from gatepost.actions.judge.child import Answered, Asked
 from gatepost.app import App
-from gatepost.app.judge import opinion_here, warm_here
 from gatepost.core.calls.gate import JudgeOpinion
+from gatepost.operations.actions.judging import opinion_here, warm_here
 from gatepost.system.diagnosis import diagnose, report_uncaught
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from gatepost.app import App
-from gatepost.app.notify import announce
+from gatepost.inbox.notify import announce
 
 if __name__ == "__main__":
     announce(App(Path(sys.argv[1]), dict(os.environ)))

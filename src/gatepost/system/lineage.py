@@ -5,11 +5,15 @@ import sys
 import time
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import psutil
 from msgspec import Struct
 
 from gatepost.system.process import KEEPER
+
+# psutil is slow to load, and most commands look at no process, so each function imports it.
+if TYPE_CHECKING:
+    import psutil
 
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh"})
 _RUNTIMES = frozenset({"node", "bun", "deno"})
@@ -50,14 +54,18 @@ class Process(Struct, frozen=True):
         return named or f"/{host}-" in program.partition("/node_modules/")[2]
 
 
-def _started(process: psutil.Process) -> float:
+def _started(process: "psutil.Process") -> float:
+    import psutil
+
     started = process.create_time()
     if sys.platform == "linux":
         started -= psutil.boot_time()
     return round(started, 2)
 
 
-def _described(process: psutil.Process) -> Process:
+def _described(process: "psutil.Process") -> Process:
+    import psutil
+
     argv: list[str] = []
     with suppress(psutil.AccessDenied):
         argv = process.cmdline()
@@ -66,6 +74,8 @@ def _described(process: psutil.Process) -> Process:
 
 def lineage(pid: int) -> tuple[Process, ...]:
     """Return a process, then its parent and so on. Those that have just ended are left out."""
+    import psutil
+
     line: list[Process] = []
     with suppress(psutil.Error):
         while pid and len(line) < 256:
@@ -76,12 +86,14 @@ def lineage(pid: int) -> tuple[Process, ...]:
 
 
 @lru_cache(maxsize=128)
-def _lineage_of(process: psutil.Process) -> tuple[Process, ...]:
+def _lineage_of(process: "psutil.Process") -> tuple[Process, ...]:
     return lineage(process.pid)
 
 
 def behind(pid: int) -> tuple[Process, ...]:
     """Return the lineage of whatever ran a hook or a server, past any `sh -c` that it used."""
+    import psutil
+
     if not pid:
         return ()
     try:
@@ -94,6 +106,8 @@ def behind(pid: int) -> tuple[Process, ...]:
 
 
 def is_running(key: str) -> bool:
+    import psutil
+
     try:
         return bool(key) and _described(psutil.Process(int(key.partition("@")[0]))).key == key
     except psutil.Error:

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from gatepost.app.migration import migration
 from gatepost.core.calls.event import Ruling
 from gatepost.ledger import Database
+from gatepost.operations.context.migration import migration
 from gatepost.work.state.ledger import WorkLedger
 from tests.support.cli import PROGRAM
 from tests.support.gedpi import ENTRY, LAYOUT, checkpoint, skill

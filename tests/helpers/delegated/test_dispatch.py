@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 
-from gatepost.app import staffing
+from gatepost.app import helpers
 from gatepost.app.session import role_gates
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import EventKind, Ruling
@@ -169,7 +169,7 @@ def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, proj
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
     refused(lead.try_tool("delegate", role="scout", task="Look."), "too-many-helpers")
     wait_for(lambda: (project.path / "app.py").read_text() == "two\n")
-    with staffing.helper_store(project.app()) as store:
+    with helpers.helper_store(project.app()) as store:
         os.kill(int(store.get(id).process.partition("@")[0]), signal.SIGKILL)
     lead.restart()
     refused(lead.try_tool("helper_report", id=id, wait=True), "interrupted", "app.py")

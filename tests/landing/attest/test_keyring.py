@@ -1,8 +1,8 @@
 import pytest
 
-from gatepost.app.attest import findings
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Health
+from gatepost.landing.attest.findings import key_findings
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
 from gatepost.operations.landing import key
 
@@ -31,7 +31,7 @@ def test_keys_are_added_and_removed_through_the_gates_and_the_audit_agrees(gover
     passed_by_a_person(governed, "key", "remove", governed.gatepost("key").stdout.splitlines()[0])
     assert governed.gatepost("audit", "--json").json["counts"] == {"governed": 2}
     assert "gatepost key add 'ssh-ed25519 " in governed.gatepost("key").stdout
-    assert [finding.health for finding in findings(governed.app())] == [Health.WARNING]
+    assert [finding.health for finding in key_findings(governed.app().clone)] == [Health.WARNING]
 
 
 def test_a_change_that_would_not_hold_is_refused(governed):

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.app.work import provenance
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.error import GatepostError
 from gatepost.operations.work.work import plan, status
 from gatepost.operators.caller import Caller
+from gatepost.work.queries import provenance
 from gatepost.work.state.drafts import MAX_BYTES
 from tests.support.coder import Coder, refused
 
@@ -68,7 +68,7 @@ def test_approval_in_the_hosts_own_dialog_opens_the_work_and_reaches_the_reviewe
     coder.write("app.py", "two\n")
     coder.work("verify")
     coder.shell("git commit -qam Count")
-    facts = provenance(coder.repo.app(), "HEAD^!")
+    facts = provenance(coder.repo.app().clone, "HEAD^!")
     assert facts.work[0].accepted_plan == PLAN
     assert facts.commits[0].checks_passed == ("sound",)
 

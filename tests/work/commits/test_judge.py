@@ -1,8 +1,9 @@
 import pytest
 
-from gatepost.app.work import findings, provenance
 from gatepost.core.calls.event import EventKind, Ruling
 from gatepost.core.finding import Health
+from gatepost.work.findings import hook_findings
+from gatepost.work.queries import provenance
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
 
@@ -76,7 +77,7 @@ def test_the_person_can_approve_exactly_one_unverified_tree(coder):
     refused(coder.try_shell("touch more.py && git add -A && git commit -m More"), "have not passed")
     coder.shell("git rm -qf more.py")
     coder.shell("git commit -qm Half")
-    (fact,) = provenance(coder.repo.app(), "HEAD^!").commits
+    (fact,) = provenance(coder.repo.app().clone, "HEAD^!").commits
     assert fact.standing.partition(":")[0] == "unverified"
     assert fact.waiver == "Work in progress"
     refused(coder.try_work("complete"), "unverified")
@@ -99,7 +100,7 @@ def test_the_guards_judge_the_finished_commit_and_add_their_trailer(verified, ov
     refused(verified.try_shell("git add -A && git commit -m $(date +%Y)"), "stopped this commit")
     verified.shell("git commit -qm 'fix: count higher'")
     assert verified.status["work"]["id"] in verified.repo.git("log", "-1", "--format=%B")
-    assert "Gatepost-Work" in provenance(verified.repo.app(), "HEAD^!").tooling[0]
+    assert "Gatepost-Work" in provenance(verified.repo.app().clone, "HEAD^!").tooling[0]
 
 
 def test_the_first_commit_of_a_sha256_repository_is_judged(tmp_path):
@@ -126,9 +127,9 @@ def test_the_hook_is_repaired_chained_and_invisible(verified, folder, tmp_path):
         }
     )
     repo.write({".git/info/exclude": f"/{folder}/reference-transaction"})
-    assert [finding.health for finding in findings(repo.app())] == [Health.WARNING]
+    assert [finding.health for finding in hook_findings(repo.app().clone)] == [Health.WARNING]
     refused(verified.try_shell("git commit -am Fix"), "new.py")
-    assert [finding.health for finding in findings(repo.app())] == [Health.OK]
+    assert [finding.health for finding in hook_findings(repo.app().clone)] == [Health.OK]
     assert f"reference-transaction prepared {repo.tip('HEAD')}" in (tmp_path / "heard").read_text()
     assert repo.git("status", "--porcelain") == " M app.py\n?? new.py"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gatepost.app.guards import findings, guards
+from gatepost.app.gates import gate_set
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import Event, EventKind
 from gatepost.core.calls.gate import GateInput
@@ -8,6 +8,8 @@ from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Health
 from gatepost.shell.analysis import Surroundings, analyse
+from gatepost.work.guards.findings import guard_findings
+from gatepost.work.guards.gate import GuardGate
 from tests.support.repo import Repo
 from tests.work.guards.test_commit import TOKEN
 
@@ -17,7 +19,7 @@ HEADER = "SPDX-License-Identifier: MIT"
 def listener(repo, policy="", files=None):
     repo.govern(f"[guards]\n{policy}", files)
     app = repo.app()
-    gate = guards(app)
+    gate = GuardGate(app.clone)
     surroundings = Surroundings.of(app.places, app.env)
 
     def evaluate(command="", *, tool=Tool.SHELL, mode=Mode.AUTO, suspended=False, **fields):
@@ -105,12 +107,12 @@ def test_a_staged_credential_is_refused_early_only_if_it_is_sure_to_be_committed
 def test_declared_hooks_have_to_be_installed(repo):
     evaluate = listener(repo, "drift = true", {".githooks/pre-commit": "#!/bin/sh\n"})
     refusal = evaluate("git commit -m x").refusal
-    assert [(finding.health, finding.next) for finding in findings(repo.app())] == [
+    assert [(finding.health, finding.next) for finding in guard_findings(repo.app().clone)] == [
         (Health.WARNING, refusal.next)
     ]
     repo.git(*refusal.next.split()[1:])
     assert evaluate("git commit -m x") is None
-    assert [finding.health for finding in findings(repo.app())] == [Health.OK]
+    assert [finding.health for finding in guard_findings(repo.app().clone)] == [Health.OK]
 
 
 @pytest.mark.parametrize(
@@ -172,9 +174,9 @@ def test_a_new_source_file_gets_its_header_as_it_is_written(repo, path, content,
 
 
 def test_the_guards_go_with_the_work_gate(repo):
-    assert guards(repo.app()) is None
+    assert not gate_set(repo.app()).gates
     repo.govern("[work]\nenabled = false")
-    assert guards(repo.app()) is None
+    assert not gate_set(repo.app()).gates
 
 
 def test_an_exemption_that_is_no_pattern_is_a_fault_of_the_policy(repo):

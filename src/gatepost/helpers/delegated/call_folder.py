@@ -94,3 +94,11 @@ def _request(content: bytes) -> ForwardedCall:
     except (ValueError, RecursionError):
         message = "The call is unreadable, or longer than 1 MiB."
         raise GatepostError("usage", message, "gatepost yield --help", Exit.USAGE) from None
+
+
+def forwarded(env: Mapping[str, str], tool: str, result: type[T], **arguments: object) -> T | None:
+    """Have the process that runs this helper carry out a tool. Outside a helper, return None."""
+    folder = env.get(VARIABLE)
+    if not folder:
+        return None
+    return CallFolder(Path(folder)).call(tool, arguments, result)

@@ -1,9 +1,13 @@
 """What only a fleet stores: its nodes, their claims, and which job belongs to which goal. Time is the database's."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from gatepost.core.goals.node import Node
-from gatepost.ledger.fleet.postgres import Postgres
+
+if TYPE_CHECKING:  # psycopg is optional
+    from gatepost.ledger.fleet.postgres import Postgres
 
 LEASE = "target"
 _LATER = "clock_timestamp() + make_interval(secs => ?)"
@@ -20,7 +24,7 @@ class RemoteJobState(Struct, frozen=True):
 
 
 class FleetLedger:
-    def __init__(self, store: Postgres) -> None:
+    def __init__(self, store: "Postgres") -> None:
         self.store = store
 
     def add_node(self, name: str, capacity: int, roles: list[str]) -> None:

@@ -14,7 +14,6 @@ from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.judge.score import Labelled, ScoredCase, Tally, read_labelled, tally
 from gatepost.actions.rating.assess import assess
 from gatepost.app import App
-from gatepost.app.judge import opinion_here, warm_here
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import Level
 from gatepost.core.calls.gate import Judge, UndecidedCall
@@ -22,6 +21,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.core.text import edit_command
 from gatepost.operations import Changes, Range, Who, operation
+from gatepost.operations.actions.judging import opinion_here, warm_here
 from gatepost.system import secrets
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer

@@ -6,12 +6,12 @@ from msgspec import Struct
 from gatepost.actions import modes
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
-from gatepost.app.session import calling_session, live_here, named_session
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Session
 from gatepost.operations import Changes, Who, operation
+from gatepost.session.lookup import calling_session, live_here, named_session
 
 
 class SessionMode(Struct, frozen=True):
@@ -59,8 +59,8 @@ def mode(
 
 def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
     if app.caller.operator:
-        return [named_session(ledger, name)] if name else live_here(app, ledger)
-    own = calling_session(app, ledger)
+        return [named_session(ledger, name)] if name else live_here(app.cwd, ledger)
+    own = calling_session(app.caller, ledger)
     if not own.id.startswith(name):
         raise GatepostError(
             "not-operator",

@@ -10,7 +10,6 @@ from msgspec.structs import astuple
 
 from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
-from gatepost.app.session import named_session
 from gatepost.core.calls.event import Ruling
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.user.asks import AskState
@@ -18,6 +17,7 @@ from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Session
 from gatepost.ledger.user.steering import NoteKind
 from gatepost.operations import Changes, Range, Who, operation
+from gatepost.session.lookup import named_session
 from gatepost.session.tracker import is_live
 
 _LONGEST = 8000

@@ -4,14 +4,14 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.session import named_session
-from gatepost.app.staffing import helper_store
+from gatepost.app.helpers import helper_store
 from gatepost.app.work import checkout, is_on
 from gatepost.core.calls.mode import Mode
 from gatepost.helpers.reports import HelperReport, report
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Counts, Session
 from gatepost.operations import Changes, Who, operation
+from gatepost.session.lookup import named_session
 from gatepost.session.tracker import is_live
 from gatepost.work.commands.results import WorkSummary, summary
 from gatepost.work.undo.listing import CheckpointSummary, recent_calls

@@ -4,13 +4,13 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
-from gatepost.app.work import expire_checkpoints
 from gatepost.checkouts.inventory import expire_saved
 from gatepost.config.layers import file_layer, load
 from gatepost.helpers.delegated import worktree
 from gatepost.landing.goals import leftovers
 from gatepost.ledger.user.database import UserLedger, user_ledger_file
 from gatepost.operations import Changes, Range, Who, operation
+from gatepost.work.queries import expire_checkpoints
 
 
 class Collected(Struct, frozen=True):
@@ -40,7 +40,7 @@ def gc(
     if not app.initialised_clone:
         return Collected([], 0, dry_run)
     if not dry_run:
-        expire_checkpoints(app)
+        expire_checkpoints(app.clone)
         expire_saved(app.clone, days)
     gate = landing_gate(app)
     checkouts = list(leftovers.remove_checkouts(gate, dry_run=dry_run))

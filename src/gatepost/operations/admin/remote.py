@@ -6,11 +6,12 @@ from msgspec import Struct
 
 from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
-from gatepost.app.remote import Link, RemoteControl
+from gatepost.app.remote import remote_control
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.pairing import fingerprint
-from gatepost.ledger.user.remote import Pairings
 from gatepost.operations import Changes, Who, operation
+from gatepost.remote.control import Link
+from gatepost.remote.pairing import fingerprint
+from gatepost.remote.pairings import Pairings
 
 Name = Annotated[str, "As `gatepost remote devices` lists it."]
 
@@ -49,7 +50,7 @@ def devices(app: App) -> Paired:
     """List the devices that may steer this machine, and the machines that it may steer."""
     with Pairings(app.places) as pairings:
         return Paired(
-            RemoteControl(app).link,
+            remote_control(app).link,
             Devices(app.places).connected,
             tuple(
                 PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen)
@@ -83,7 +84,7 @@ def forget(app: App, machine: Name) -> Unpaired:
 @operation("remote stop", Who.OPERATOR, Changes.MORE, local=True)
 def stop(app: App) -> LinkEnded:
     """End this machine's link. Its devices stay paired."""
-    return LinkEnded(RemoteControl(app).stop())
+    return LinkEnded(remote_control(app).stop())
 
 
 def _unknown(kind: str, name: str) -> GatepostError:

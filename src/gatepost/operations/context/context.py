@@ -18,6 +18,7 @@ from gatepost.core.hosts.names import HostName, InstructionFile
 from gatepost.core.text import nearest
 from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system import secrets
+from gatepost.work.gate import teaching
 
 Extent = Literal["whole", "in part", "by name only", "read by the host"]
 _PAGE = 8000
@@ -79,7 +80,6 @@ def _for_goal(app: App) -> Composed:
 
 
 def _for_session(app: App, host: str) -> Composed:
-    from gatepost.work.gate import teaching
 
     found = wiring.sources(app)
     enabled = app.policy.context.enabled
@@ -107,7 +107,7 @@ def _for_session(app: App, host: str) -> Composed:
 def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
     if not app.policy.context.enabled:
         yield "The rest is switched off, by `[context] enabled`."
-    if not app.initialised_clone and wiring.repository(app):
+    if not app.initialised_clone and app.repository:
         yield "The project's own files are given once `gatepost init` has run."
     if not host and found.project.instructions:
         yield "With --host, the files that it reads by itself are left out."

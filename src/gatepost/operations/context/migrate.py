@@ -8,6 +8,7 @@ from gatepost.context.migration.placement import Item
 from gatepost.context.migration.plan import Unfinished
 from gatepost.core.text import printable
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.context.migration import migration, way_on
 
 
 class Migrated(Struct, frozen=True):
@@ -26,7 +27,6 @@ def migrate(
     app: App, *, dry_run: Annotated[bool, "Say what would be done, and write nothing."] = False
 ) -> Migrated:
     """Bring over GedPi's decisions, notes, skills and unfinished work. Its own files stay as they are."""
-    from gatepost.app.migration import migration, way_on
 
     if not (done := migration(app).run(dry=dry_run)):
         return Migrated(dry_run, changed=False)

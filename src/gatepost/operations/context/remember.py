@@ -3,8 +3,9 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.memory import provenance, store
+from gatepost.app.memory import store
 from gatepost.context.memory import Memory, MemoryScope, MemoryState
+from gatepost.context.remembering import provenance
 from gatepost.operations import Changes, Who, operation
 
 
@@ -31,7 +32,7 @@ def remember(
     caller = app.caller
     who = "the person" if caller.operator else f"an agent ({caller.description})"
     with store(app) as memories:
-        memory = memories.stage(text, scope, provenance(app, who, caller.session))
+        memory = memories.stage(text, scope, provenance(app.git, who, caller.session))
         if accept:
             (memory,) = memories.accept([memory.id])
     if memory.state is MemoryState.ACCEPTED:

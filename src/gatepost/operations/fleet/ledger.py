@@ -7,6 +7,8 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, local_goals
+from gatepost.app.landing import landing_gate
+from gatepost.landing.fleet.peers import Peers
 from gatepost.ledger.clone import archive
 from gatepost.operations import Changes, Who, operation
 
@@ -34,9 +36,6 @@ def import_(
     ledger = local_goals(app) if local else goals(app)
     ledger.require_empty()
     if not local and (fleet := dispatch(app)):
-        from gatepost.app.landing import landing_gate
-        from gatepost.landing.fleet.peers import Peers
-
         gate = landing_gate(app)
         for goal in read.goals:
             Peers(fleet).share_imported(gate, goal)

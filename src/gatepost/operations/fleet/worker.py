@@ -7,13 +7,15 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
-from gatepost.app.notify import notifying
+from gatepost.app.landing import landing_gate
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.node import NodeRole
 from gatepost.core.hosts.profile import program_of
 from gatepost.core.terminal import Progress
 from gatepost.core.text import counted
+from gatepost.inbox.notify import notifying
+from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system.locks import Lock
 
@@ -45,8 +47,7 @@ def worker(
 ) -> WorkerRun:
     """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once."""
     dispatch = required_dispatch(app)
-    from gatepost.app.landing import landing_gate
-    from gatepost.landing.fleet.worker import Worker
+    from gatepost.landing.fleet.worker import Worker  # loads PGQueuer, which is optional
 
     gate = landing_gate(app, _own_name(app, name or app.clone.identity))
     roles = _within_identity(app, list(role) or _fillable(app))
@@ -87,7 +88,6 @@ def _within_identity(app: App, roles: list[NodeRole]) -> list[NodeRole]:
 
 
 def _warn_if_untrusted(app: App, tip: str) -> None:
-    from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 
     key = machine_key(app.clone)
     if key.id not in listed_keys(app.clone.git.blob(tip, KEYS_FILE) or b""):

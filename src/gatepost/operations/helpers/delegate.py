@@ -1,13 +1,22 @@
+from contextlib import closing
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.delegation import dispatcher, forwarded, require_allowed
-from gatepost.app.staffing import helper_store
+from gatepost.app.helpers import dispatcher, helper_store
+from gatepost.app.session import sessions
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Ruling
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
+from gatepost.core.error import GatepostError
 from gatepost.core.staffing import Role
-from gatepost.helpers import parents
+from gatepost.helpers import limits, parents
+from gatepost.helpers.delegated.call_folder import forwarded
 from gatepost.helpers.reports import HelperReport, report
+from gatepost.ledger.user.sessions import Session
 from gatepost.operations import Changes, Who, operation
 from gatepost.operations.helpers.helper import fetch, stop
+from gatepost.work.refusals import refuse
 
 
 @operation("delegate", Who.ANYONE, Changes.RECORDS, tool="delegate")
@@ -29,7 +38,7 @@ def delegate(
 ) -> HelperReport:
     """Hand one task to a helper. Its result is advice: verifying, accepting and committing stay with you."""
     if result := forwarded(
-        app,
+        app.env,
         "delegate",
         HelperReport,
         role=role,
@@ -41,10 +50,33 @@ def delegate(
     with helper_store(app) as store:
         parent = parents.calling(store, app.caller, app.cwd)
         if session := store.sessions.get(parent.session):
-            require_allowed(app, session, role, task)
+            _require_allowed(app, session, role, task)
         helper = dispatcher(app, store).start(parent, role, task, worktree=worktree)
     try:
         return report(helper) if background else fetch(app, helper.id, wait=True)
     except KeyboardInterrupt:
         stop(app, helper.id)
         raise
+
+
+def _require_allowed(app: App, session: Session, role: Role, task: str) -> None:
+    """Refuse a helper that the session's mode or rules would refuse as the host's own.
+
+    A child never has more than its parent.
+    """
+    refuse(limits.on_mode(role, session.mode))
+    where = session.directory
+    action = Action(
+        tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task
+    )
+    event = Event(
+        moment=EventKind.BEFORE_CALL,
+        host=session.host,
+        session=session.id,
+        cwd=where,
+        action=action,
+    )
+    with closing(sessions(app.env)) as gates:
+        reply = gates.evaluate(event, Origin())
+    if reply.ruling is Ruling.DENY:
+        raise GatepostError("refused", reply.reason, "gatepost verdicts --why")

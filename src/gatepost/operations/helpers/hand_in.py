@@ -1,9 +1,17 @@
+from pathlib import Path
 from typing import Annotated, Literal
 
 from gatepost.app import App
-from gatepost.app.delegation import forwarded
-from gatepost.app.staffing import copy_side_files, to_parent
+from gatepost.app.helpers import helper_store, to_parent
+from gatepost.app.session import role_gates
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.gate import RoleLimits
+from gatepost.helpers import side_files
 from gatepost.helpers.conversation import ParentReply
+from gatepost.helpers.delegated.call_folder import forwarded
+from gatepost.helpers.folders import folder_of
+from gatepost.helpers.records import Helper
 from gatepost.operations import Changes, Who, operation
 
 Texts = tuple[str, ...]
@@ -30,9 +38,24 @@ def yield_(
         k: it for k, it in {"verdict": verdict, "status": status, **lists}.items() if it
     }
     paths = tuple(str(app.cwd / it) for it in files)
-    if result := forwarded(app, "yield", ParentReply, **fields, files=paths):
+    if result := forwarded(app.env, "yield", ParentReply, **fields, files=paths):
         return result
     with to_parent(app) as conversation:
         return conversation.hand_in(
-            fields, lambda: copy_side_files(app, conversation.helper, paths)
+            fields, lambda: _copy_side_files(app, conversation.helper, paths)
         )
+
+
+def _copy_side_files(app: App, helper: Helper, paths: Texts) -> Texts:
+    """Copy the files that go with a result, provided that the action gate lets it read them."""
+    if not paths:
+        return ()
+    with helper_store(app) as store:
+        folder = folder_of(app.places, store, helper.id) / "files"
+    with role_gates(app)(RoleLimits(str(helper.role), helper.directory)) as role_gate:
+
+        def may_read(path: Path) -> bool:
+            read = Action(tool=Tool.READ, name="yield", cwd=helper.directory, paths=(str(path),))
+            return role_gate.decide(read).ruling is Ruling.ALLOW
+
+        return side_files.copy(paths, Path(helper.directory), folder, may_read, app.env)

@@ -5,8 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.session import calling_session, named_session
-from gatepost.app.staffing import helper_store
+from gatepost.app.helpers import helper_store
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
 from gatepost.helpers import peers
@@ -14,6 +13,7 @@ from gatepost.helpers.conversation import checked
 from gatepost.helpers.records import PeerLink
 from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Changes, Who, operation
+from gatepost.session.lookup import calling_session, named_session
 from gatepost.system import secrets
 
 Sender = Annotated[
@@ -71,7 +71,7 @@ def send(app: App, target: Target, text: Annotated[str, "A fact that you have ch
         )
     text = checked(text, secrets.values_in(app.env))
     with UserLedger(app.places) as ledger, helper_store(app) as store:
-        return Sent(peers.send(store, calling_session(app, ledger).id, target, text))
+        return Sent(peers.send(store, calling_session(app.caller, ledger).id, target, text))
 
 
 def _between(app: App, sender: str, target: str) -> PeerLink:

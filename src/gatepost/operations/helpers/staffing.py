@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.staffing import helper_store
+from gatepost.app.helpers import helper_store
 from gatepost.config.roles import Binding
 from gatepost.core.staffing import Role
 from gatepost.helpers.delegated.bindings import binding

@@ -2,9 +2,9 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
-from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.landing.goals.submission import submit_range
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.landing.queue import RunResult, run_queue
 
 
 @operation("check", Who.ANYONE, Changes.MORE)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
+from gatepost.app.landing import landing_gate
 from gatepost.core.error import GatepostError
 from gatepost.git.patches import Omission, patches
 from gatepost.operations import Changes, Who, operation
@@ -31,8 +32,6 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
             "no-candidate", f"{goal.id} has no change yet.", f"gatepost goal show {goal.id}"
         )
     if dispatch(app) and not git.resolve(candidate.commit):
-        from gatepost.app.landing import landing_gate
-
         gate = landing_gate(app)
         gate.fleet.obtain(gate, candidate.commit)
     if not (git.resolve(candidate.base) and git.resolve(candidate.commit)):

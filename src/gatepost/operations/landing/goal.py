@@ -7,16 +7,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.app import App
-from gatepost.app.goals import goals, refresh_proposals
-from gatepost.app.run_queue import RunResult, run_queue
+from gatepost.app.goals import goals
+from gatepost.app.landing import landing_gate
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import GATES, Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import HistoryEntry
 from gatepost.landing.goals import controls, intake
 from gatepost.landing.goals.status import GoalStatus, status_of
+from gatepost.landing.goals.submission import submit_branches
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Changes, Range, Who, operation
+from gatepost.operations.fleet.nodes import known_node
+from gatepost.operations.landing.proposals import refresh_proposals
+from gatepost.operations.landing.queue import RunResult, run_queue
 
 Id = Annotated[str, "The goal, such as g12."]
 Notes = Annotated[str, "Words for the next agent."]
@@ -83,8 +87,6 @@ def submit(
     priority: Priority = 0,
 ) -> RunResult:
     """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
-    from gatepost.app.landing import landing_gate
-    from gatepost.landing.goals.submission import submit_branches
 
     gate = landing_gate(app)
     handed_in = submit_branches(gate, branches, strategy, priority)
@@ -298,7 +300,6 @@ def transfer(
     occurrence: Expected = None,
 ) -> GoalChanged:
     """In a fleet, start a goal's present step afresh on another node."""
-    from gatepost.operations.fleet.nodes import known_node
 
     found = known_node(app, node)
     if found.draining or not found.online:
@@ -334,7 +335,6 @@ def _given(reason: str) -> str:
 
 
 def _carry_on(app: App, goal: Goal) -> RunResult:
-    from gatepost.app.landing import landing_gate
 
     return run_queue(app, landing_gate(app), [goal.number])
 

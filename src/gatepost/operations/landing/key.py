@@ -3,12 +3,12 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.run_queue import RunResult
 from gatepost.landing.attest.keyring import key_change, trusted_keys
 from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target
 from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing.land import land
+from gatepost.operations.landing.queue import RunResult
 
 Key = Annotated[str, "The line that `gatepost key` prints on that machine, in quotes."]
 

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
-from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.goals.goal import Strategy
 from gatepost.landing.goals.submission import submit_branches
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.landing.queue import RunResult, run_queue
 
 
 @operation("land", Who.ANYONE, Changes.MORE)

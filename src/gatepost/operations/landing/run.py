@@ -2,11 +2,11 @@ from contextlib import suppress
 
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
-from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.error import GatepostError
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.publish.late_pushes import notice_late_arrivals
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.landing.queue import RunResult, run_queue
 
 
 @operation("run", Who.ANYONE, Changes.MORE)

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.inbox import Inbox, gather
+from gatepost.inbox.gathering import Inbox, gather
 from gatepost.operations import Changes, Range, Who, operation
 
 

@@ -1,16 +1,22 @@
+import time
+from contextlib import closing
+
 from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
-from gatepost.app.goals import goals, refresh_proposals
-from gatepost.app.session import gate_status
-from gatepost.app.staged import staged_facts
-from gatepost.app.work import needing_attention
+from gatepost.app.goals import goals
 from gatepost.core.error import Problem
 from gatepost.core.goals.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
 from gatepost.landing.goals.status import GoalStatus, status_of
+from gatepost.ledger import Database
+from gatepost.ledger.user.database import user_ledger_file
+from gatepost.ledger.user.memory import Staging
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.landing.proposals import refresh_proposals
+from gatepost.session.lookup import gate_status
+from gatepost.work.queries import needing_attention
 
 SHOWN = 20
 
@@ -29,14 +35,14 @@ class Status(Struct, frozen=True):
 @operation("status", Who.ANYONE, Changes.NOTHING)
 def status(app: App) -> Status:
     """Say what needs you, and the command for it."""
-    actions = gate_status(app)
+    actions = gate_status(app.places, app.cwd)
     needs = [
         Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks")
         for ask in actions.asks[:SHOWN]
     ]
     if (clone := app.initialised_clone) is None:
         return Status(
-            None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app)
+            None, {}, [], needs, (), actions.enforcement, len(actions.sessions), _staged_facts(app)
         )
     ledger = goals(app)
     remote = clone.policy.land.remote
@@ -61,7 +67,7 @@ def status(app: App) -> Status:
     needs += clone.stopped_workers()
     needs += (
         Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
-        for it in needing_attention(app)
+        for it in needing_attention(app.clone)
     )
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(
@@ -72,5 +78,18 @@ def status(app: App) -> Status:
         clone.policy_notes(),
         actions.enforcement,
         len(actions.sessions),
-        staged_facts(app),
+        _staged_facts(app),
     )
+
+
+def _staged_facts(app: App) -> int:
+    """Count the user's staged facts, and the project's once `gatepost init` has run."""
+    file = user_ledger_file(app.places)
+    if not file.exists():
+        return 0
+    owners = [""]  # the user
+    if app.initialised_clone:
+        owners.append(app.initialised_clone.key)
+    since = time.time() - app.policy.context.staged_days * 24 * 3600
+    with closing(Database(file, "memory")) as database:
+        return Staging(database).waiting(owners, since)

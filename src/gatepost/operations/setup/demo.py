@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
-from gatepost.app.run_queue import run_queue
 from gatepost.core.goals.goal import AUTHORING
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
@@ -14,6 +13,7 @@ from gatepost.landing.goals.status import GoalStatus
 from gatepost.onboarding import demo as sample
 from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing import goal
+from gatepost.operations.landing.queue import run_queue
 from gatepost.operations.setup import init
 
 

@@ -3,12 +3,12 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.doctor import examine, repair_hosts
 from gatepost.core.error import Exit, Problem
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted
 from gatepost.hosts.install.installation import SettingsChange
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.setup.examination import examine, repair_hosts
 
 
 class Checkup(Struct, frozen=True, omit_defaults=True):

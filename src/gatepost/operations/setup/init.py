@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.sandbox import sandbox
-from gatepost.app.work import register_hook
+from gatepost.app.work import is_on
 from gatepost.checkouts import Checkouts
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
@@ -14,6 +14,7 @@ from gatepost.onboarding.initialisation import Initialisation, choose_target
 from gatepost.onboarding.trial import run_trial
 from gatepost.operations import Changes, Who, operation
 from gatepost.project.clone import Clone
+from gatepost.work.githook import GitHook
 
 
 class Initialised(Struct, frozen=True):
@@ -47,7 +48,8 @@ def init(
     initialisation.run(check, remote)
     app = _afresh(app)
     try:
-        register_hook(app)
+        if is_on(app):
+            GitHook(app.clone).register()
     except GatepostError as error:
         initialisation.notes.append(error.problem.message)
     clone = app.clone

@@ -5,12 +5,12 @@ from msgspec import Struct
 
 from gatepost.actions.asking.broker import Broker
 from gatepost.app import App
-from gatepost.app.inbox import WaitingPlan, gather, waiting_plan
-from gatepost.app.work import actor
 from gatepost.core.error import GatepostError
+from gatepost.inbox.gathering import WaitingPlan, gather, waiting_plan
 from gatepost.ledger.user.asks import AnswerScope, AskState
 from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.work.acting import actor
 from gatepost.work.commands.plans import accept as accept_text
 
 

@@ -3,12 +3,14 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app import work as wiring
-from gatepost.app.session import set_planning
+from gatepost.app.agents import agents
+from gatepost.app.verifier import verifier
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import printable
 from gatepost.operations import Changes, Who, operation
+from gatepost.operations.work import acting
+from gatepost.operations.work.acting import set_planning
 from gatepost.work import evidence, refusals
 from gatepost.work.commands import approvals, plans, results, transitions
 from gatepost.work.commands.actor import Actor
@@ -43,7 +45,7 @@ def open_(
     worktree: Worktree = False,
 ) -> WorkSummary:
     """Open work for the person's request. Do this before changing any file."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = transitions.open_work(actor, title, depth, ambiguous=ambiguous, risky=risky)
         return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
@@ -57,7 +59,7 @@ def continue_(
     worktree: Worktree = False,
 ) -> WorkSummary:
     """Carry earlier work on under the person's new request."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = transitions.continue_work(actor, id, depth)
         return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
@@ -72,13 +74,13 @@ def verify(
     ] = False,
 ) -> Verified:
     """Run the checks on the work's changes. A pass permits a commit of exactly those bytes."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = actor.own(id)
         if work.finished or work.barred:
             refusals.refuse(refusals.state_problem(work))
         checkout = actor.checkout_of(work)
         if not actor.session:
-            return results.verified(wiring.verifier(app, checkout).verify(work, staged=staged))
+            return results.verified(verifier(app, checkout).verify(work, staged=staged))
 
         def is_current() -> bool:
             latest = actor.ledger.verifications.latest(work=work.id)
@@ -107,7 +109,7 @@ def adopt(
     app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]
 ) -> WorkSummary:
     """Make the person's own edits part of the work, so that they can be committed. It needs their yes."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = approvals.adopt(actor, app.cwd, paths)
         return results.summary(
             work, f"Its changes are now: {refusals.paths(work.scope.paths)}.", refusals.VERIFY
@@ -122,7 +124,7 @@ def waive(
     staged: Annotated[bool, "Waive what is staged rather than all of the work's changes."] = False,
 ) -> WorkSummary:
     """Let the changes be committed as they now are, unverified and on the record. It needs the person's yes."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = approvals.waive(actor, reason, staged=staged)
         return results.summary(
             work, "Exactly these changes may be committed, as unverified.", "git commit"
@@ -132,7 +134,7 @@ def waive(
 @operation("work enter-plan", Who.ANYONE, Changes.RECORDS, tool="work_enter_plan")
 def enter_plan(app: App) -> WorkSummary:
     """Enter plan mode, in which nothing changes until the person accepts a plan."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         if not actor.session:
             message = (
                 "Plan mode is a session's. Type `/gatepost plan` in it, or have new sessions "
@@ -156,7 +158,7 @@ def plan(
     accept: Annotated[bool, "Accept it without being asked. Only the person can."] = False,
 ) -> Presented:
     """Present a plan to the person, who accepts it or keeps planning. Acceptance ends plan mode."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         if work:
             transitions.continue_work(actor, work, None)
         source = plans.file_at(app.cwd, file)
@@ -200,8 +202,6 @@ def _for_person(app: App, actor: Actor, work: Work, text: str, *, accept: bool) 
         return _presented(work, text, shown=True)
     checkout = actor.checkout_of(work)
     if not accept and plans.awaits_review(checkout.policy, work, text):
-        from gatepost.app.agents import agents
-
         plans.review(checkout, work, agents(app, checkout.policy), Stop())
         work = actor.ledger.current(work)
     if app.terminal and not accept:
@@ -237,21 +237,21 @@ def note(
     app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]
 ) -> WorkSummary:
     """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         return results.summary(plans.note(actor, text), "Noted.")
 
 
 @operation("work status", Who.ANYONE, Changes.NOTHING, tool="work_status")
 def status(app: App, id: Which = "") -> WorkStatus:
     """Show a work's changes, verification and commits, and the other work that is unfinished."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         return results.status(actor, actor.find(id) if id else actor.current())
 
 
 @operation("work pause", Who.ANYONE, Changes.RECORDS, tool="work_pause")
 def pause(app: App, id: Which = "") -> WorkSummary:
     """Set work aside. It changes nothing until it is resumed."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.PAUSE)
         return results.summary(work, next=f"gatepost work resume {work.id}")
 
@@ -259,14 +259,14 @@ def pause(app: App, id: Which = "") -> WorkSummary:
 @operation("work resume", Who.ANYONE, Changes.RECORDS, tool="work_resume")
 def resume(app: App, id: Which = "") -> WorkSummary:
     """Take paused work up again."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         return results.opened(actor, transitions.move_work(actor, id, Move.RESUME))
 
 
 @operation("work complete", Who.ANYONE, Changes.RECORDS, tool="work_complete")
 def complete(app: App, id: Which = "") -> WorkSummary:
     """End verified work for good. Commit first: completed work commits nothing."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.COMPLETE)
         landing = "" if work.depth is Depth.READ_ONLY or work.scope.paths else "gatepost land"
         return results.summary(work, _left_behind(work), landing)
@@ -275,7 +275,7 @@ def complete(app: App, id: Which = "") -> WorkSummary:
 @operation("work abandon", Who.ANYONE, Changes.RECORDS, tool="work_abandon")
 def abandon(app: App, id: Which = "") -> WorkSummary:
     """End work for good, unverified. Its changes stay where they are."""
-    with wiring.actor(app) as actor:
+    with acting.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.ABANDON)
         return results.summary(work, _left_behind(work))
 

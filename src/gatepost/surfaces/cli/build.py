@@ -7,7 +7,7 @@ from contextlib import closing
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, Protocol, TextIO, TypeVar, get_args, get_origin
 from weakref import WeakKeyDictionary
 
 import click
@@ -24,8 +24,13 @@ from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
 from gatepost.surfaces.cli.views import load_views, show
 
-if TYPE_CHECKING:
-    from gatepost.surfaces.remote.calls import RemoteMachine
+
+class PairedMachine(Protocol):
+    """Another machine, on which `gatepost remote on` runs a command."""
+
+    def call(self, operation: Operation, arguments: Mapping[str, object]) -> msgspec.Struct: ...
+
+    def page(self, stream: TextIO) -> Page: ...
 
 
 class Invocation:
@@ -33,7 +38,7 @@ class Invocation:
 
     directory = Path()
     json = False
-    remote: "RemoteMachine | None" = None  # set when the command is to run on a paired machine
+    remote: PairedMachine | None = None  # set when the command is to run on a paired machine
 
     def app(self, screen: Screen | None = None) -> App:
         cwd = self.directory.resolve()

@@ -1,7 +1,6 @@
 """Writing to a terminal. Whatever is written stays text: no control character gets through."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import TextIO
@@ -9,10 +8,7 @@ from typing import TextIO
 from msgspec import Struct
 
 from gatepost.core.error import Problem
-from gatepost.core.text import printable
-
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from gatepost.surfaces.escaping import harmless
 
 
 class Style(Enum):
@@ -34,11 +30,6 @@ class Styled(Struct, frozen=True):
 
 Part = str | Styled
 _PATCH_STYLES = {"+": Style.GOOD, "-": Style.BAD, "@": Style.COMMAND}
-
-
-def harmless(text: str) -> str:
-    text = _COLOURS.sub("", printable(text)).replace("\r\n", "\n")
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 class Page:

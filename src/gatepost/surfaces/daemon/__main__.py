@@ -10,7 +10,6 @@ lock = os.dup(0)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.write(lock, str(os.getpid()).encode())
 
-# Imported only now, so that the hook does not wait for it.
 from gatepost.surfaces.daemon.server import serve  # noqa: E402
 
 serve(lock, client=sys.argv[1])

@@ -11,7 +11,7 @@ from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
-from gatepost.surfaces.cli.page import harmless
+from gatepost.surfaces.escaping import harmless
 
 MOST_LINES = 3000
 _MOST_COLOURED = 30_000  # characters, since lexing is slow

@@ -10,9 +10,9 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from gatepost.app.changes import Changes
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import to_json
+from gatepost.inbox.changes import Changes
 from gatepost.surfaces.web import replies
 from gatepost.surfaces.web.site import Site
 

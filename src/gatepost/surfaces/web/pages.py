@@ -13,10 +13,10 @@ from starlette.staticfiles import StaticFiles
 from gatepost.actions.switches import Switches
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.app.inbox import due
 from gatepost.core.data import PACKAGE
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.history import Judged
+from gatepost.inbox.gathering import due
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import forms, plots, replies
 from gatepost.surfaces.web.site import Site

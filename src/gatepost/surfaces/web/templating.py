@@ -13,7 +13,7 @@ from gatepost.core.goals.goal import Step
 from gatepost.core.text import counted, headline, short, to_json
 from gatepost.landing.goals import history_text
 from gatepost.surfaces import calls
-from gatepost.surfaces.cli.page import harmless
+from gatepost.surfaces.escaping import harmless
 from gatepost.surfaces.web import diffs
 
 _UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (90, 60, "min"))

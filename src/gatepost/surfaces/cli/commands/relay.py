@@ -1,9 +1,10 @@
 import sys
+from functools import partial
 
 import click
 
 from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import Exit
 from gatepost.surfaces.cli.build import Invocation, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
@@ -24,28 +25,9 @@ def command(invocation: Invocation, host: str, port: int) -> Exit:
 
     Run it where both machines can reach it: with `--host 0.0.0.0`, or behind a proxy that gives it TLS.
     """
-    import asyncio
-    import logging
+    from gatepost.remote.relay import run_relay  # loads websockets
 
-    from gatepost.surfaces.remote.relay import Relay
-    from gatepost.surfaces.remote.signals import run_until_signalled
-
-    async def serve() -> None:
-        try:
-            server = await Relay().start(host, port)
-        except (OSError, UnicodeError) as error:
-            message = f"Cannot listen on {host}, port {port}: {error}."
-            raise GatepostError("cannot-listen", message, "gatepost relay --port 0") from None
-        async with server:
-            taken = next(iter(server.sockets)).getsockname()[1]
-            _announce(
-                invocation, f"ws://[{host}]:{taken}" if ":" in host else f"ws://{host}:{taken}"
-            )
-            await asyncio.Future()
-
-    # it would log every stranger who knocks
-    logging.getLogger("websockets").setLevel(logging.CRITICAL)
-    run_until_signalled(serve())
+    run_relay(host, port, partial(_announce, invocation))
     return Exit.DONE
 
 

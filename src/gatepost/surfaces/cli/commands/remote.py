@@ -1,23 +1,18 @@
 import sys
 import time
-from typing import TYPE_CHECKING
+from functools import partial
 
 import click
 
 from gatepost import operations
-from gatepost.app.remote import Invitation, RemoteControl, code_or_machine, paired_machine
+from gatepost.app.remote import remote_control
 from gatepost.core.calls.own_commands import Access, Changes, Who
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.pairing import fingerprint
-from gatepost.ledger.user.remote import Pairings
+from gatepost.remote.control import Invitation, paired_machine
+from gatepost.remote.pairing import fingerprint
+from gatepost.remote.pairings import Machine
 from gatepost.surfaces.cli.build import Invocation, command_for, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
-
-if TYPE_CHECKING:
-    from gatepost.ledger.user.remote import Machine
-    from gatepost.surfaces.remote.messages import Welcome
-
-_LONGEST_NAME = 60
 
 
 @declared(Access(Who.OPERATOR, Changes.MORE))
@@ -42,7 +37,7 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
     if context.invoked_subcommand:
         return Exit.DONE
     app = context.obj.app()
-    control = RemoteControl(app)
+    control = remote_control(app)
     running = control.link
     link = running if running and not relay else control.planned(relay)
     if running and running.relay != link.relay:
@@ -60,9 +55,9 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
         _announce(context.obj, invitation, qr=qr)
 
     if not running and not detach:
-        from gatepost.surfaces.remote.machine import keep_link
+        from gatepost.surfaces.remote_link import serve_link  # loads the web server
 
-        keep_link(app, link, ready=ready, tell=_tell)
+        serve_link(app, link, ready=ready, tell=_tell)
         return Exit.DONE
     if not running:
         control.detach(link)
@@ -111,35 +106,14 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
 
     CODE is what `gatepost remote` printed there. Once paired, give the machine's name, or nothing if there is only one.
     """
-    import secrets
-    import socket
-
-    from gatepost.surfaces.remote.messages import Hello
-    from gatepost.surfaces.remote.proxy import Proxy
-    from gatepost.surfaces.web.server import listen
+    from gatepost.surfaces.cli.remote_ends import serve_console  # loads the web server
 
     app = invocation.app()
-    given = code_or_machine(app, code)
-    hello = Hello((name or socket.gethostname())[:_LONGEST_NAME], given.secret, watching=True)
-    proxy = Proxy(given.address, RemoteControl(app).identity("device").private, hello)
-    token = secrets.token_urlsafe(32)
-    listener = listen("127.0.0.1", port)
-
-    def opened(welcome: "Welcome") -> None:
-        with Pairings(app.places) as pairings:
-            machine = pairings.pin(welcome.name, given.address)
-        _greet(
-            invocation,
-            machine,
-            welcome.directory,
-            f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}",
-        )
-
-    proxy.open(listener, token, opened, _tell)
+    serve_console(app, code, name, port, partial(_greet, invocation), _tell)
     return Exit.DONE
 
 
-def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str) -> None:
+def _greet(invocation: Invocation, machine: Machine, directory: str, url: str) -> None:
     if invocation.json:
         print_json({"machine": machine.name, "directory": directory, "url": url})
     else:
@@ -160,11 +134,11 @@ def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str)
 @click.pass_context
 def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
     """Run a command on a paired machine, as in `gatepost remote on desk asks allow 4`."""
-    from gatepost.surfaces.remote.calls import RemoteMachine
+    from gatepost.surfaces.cli.remote_machine import RemoteMachine  # loads websockets
 
     app = context.obj.app()
     remote = RemoteMachine(
-        paired_machine(app, machine), RemoteControl(app).identity("device").private
+        paired_machine(app.places, machine), remote_control(app).identity("device").private
     )
     context.obj.remote = remote
     there = _Commands(

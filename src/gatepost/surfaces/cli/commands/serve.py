@@ -1,13 +1,11 @@
-import socket
 import sys
-import threading
-from contextlib import suppress
+from collections.abc import Mapping
 
 import click
 
 from gatepost.app import App
 from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import Exit
 from gatepost.core.terminal import Progress
 from gatepost.surfaces.cli.build import Invocation, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
@@ -46,12 +44,7 @@ def command(
 
     It prints a link that logs your browser in. Ctrl-C stops it, and whatever was under way resumes next time.
     """
-    from gatepost.app.background import keep_indexing, keep_working
-    from gatepost.app.notify import notifying
-    from gatepost.surfaces.web import application
-    from gatepost.surfaces.web.access import AccessControl
-    from gatepost.surfaces.web.credentials import Credentials, Use
-    from gatepost.surfaces.web.server import serving
+    from gatepost.surfaces.web import service  # loads the web server
 
     given = invocation.app()
     log = Page(sys.stderr)
@@ -62,32 +55,23 @@ def command(
     def fresh() -> App:
         return App(given.cwd, given.env, caller=given.caller, progress=progress)
 
-    listener = _listener(host, port)
-    closing = threading.Event()
-    credentials = Credentials.stored(given.places, renew=new_token)
-    guarded = AccessControl(application(given.cwd, given.env, closing), credentials, (host, *names))
+    listener = service.listener_at(host, port, PORT)
+    address, taken = listener.getsockname()[:2]
     shown = _EVERYWHERE.get(host, host)
-    origin = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
-    with suppress(KeyboardInterrupt), notifying(fresh()), serving(guarded, listener, closing):
-        link = f"{origin}/?token={credentials.token}"
+    origin = f"http://[{shown}]:{taken}" if ":" in shown else f"http://{shown}:{taken}"
+
+    def ready(token: str, lesser_tokens: Mapping[str, str]) -> None:
+        link = f"{origin}/?token={token}"
         if invocation.json:
-            lesser = {f"{use.value}_token": credentials.to(use) for use in (Use.AGENT, Use.METRICS)}
-            print_json({"url": link, "origin": origin, "token": credentials.token, **lesser})
+            print_json({"url": link, "origin": origin, "token": token, **lesser_tokens})
         else:
-            _greet(given, link, exposed=not listener.getsockname()[0].startswith(("127.", "::1")))
+            _greet(given, link, exposed=not address.startswith(("127.", "::1")))
         sys.stdout.flush()
-        threading.Thread(target=keep_indexing, args=[given, closing], daemon=True).start()
-        closing.wait() if no_queue else keep_working(fresh)
+
+    service.serve(
+        fresh, listener, (host, *names), new_token=new_token, work_queue=not no_queue, ready=ready
+    )
     return Exit.DONE
-
-
-def _listener(host: str, port: int | None) -> socket.socket:
-    from gatepost.surfaces.web.server import listen
-
-    if port is None:
-        with suppress(GatepostError):
-            return listen(host, PORT)
-    return listen(host, port or 0)
 
 
 def _greet(app: App, link: str, *, exposed: bool) -> None:

@@ -1,9 +1,9 @@
 """How goals read, for every command that shows some."""
 
-from gatepost.app.run_queue import RunResult
 from gatepost.core.goals.goal import Step
 from gatepost.landing.goals.history_text import outcome
 from gatepost.landing.goals.status import GoalStatus
+from gatepost.operations.landing.queue import RunResult
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.terminal import state_style
 from gatepost.surfaces.cli.views import show

@@ -1,6 +1,6 @@
 """How the results of `gatepost inbox` read."""
 
-from gatepost.app.inbox import Inbox
+from gatepost.inbox.gathering import Inbox
 from gatepost.operations.actions.asks import Asks
 from gatepost.operations.work.plans import Plans
 from gatepost.surfaces.cli.page import Page, Style

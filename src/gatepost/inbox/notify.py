@@ -1,0 +1,114 @@
+"""Announcing what has newly come to need a person."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from gatepost.app import App
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError
+from gatepost.core.terminal import Progress
+from gatepost.core.text import headline
+from gatepost.inbox.changes import Changes
+from gatepost.inbox.gathering import gather
+from gatepost.ledger.user.notices import claim
+from gatepost.operators.notices import Notice, channels
+from gatepost.system import secrets
+
+_LOOK = 0.25
+_CONSIDERED = 1000
+_SINGLY = 10
+_PAUSES = (1, 3)  # seconds before each further attempt
+
+
+@contextmanager
+def notifying(app: App) -> Iterator[None]:
+    """Announce what comes up while the block runs."""
+    if not app.policy.notify.wanted:
+        yield
+        return
+    over = threading.Event()
+    watcher = threading.Thread(target=_watch, args=[app, over], daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+
+
+def _watch(app: App, over: threading.Event) -> None:
+
+    # An App of its own, so that it shares no connection with the work that it watches.
+    app = App(app.cwd, app.env, caller=app.caller, progress=app.progress)
+    last = False
+    while not last:
+        try:
+            with closing(Changes(app)) as changes:
+                while not last:
+                    last = over.wait(_LOOK)
+                    if {"asks", "goals", "work"}.intersection(changes.take()[1]):
+                        announce(app)
+        except GatepostError as error:
+            app.progress(Progress("notify", "failed", error.problem.message))
+            last = over.wait(_PAUSES[-1])
+
+
+def announce(app: App) -> None:
+
+    needs = dict(_needs(app))
+    new = [needs[key] for key in claim(app.places, needs)]
+    if len(new) > _SINGLY:
+        new = [
+            Notice("several", "", f"{len(new)} things need you.", "gatepost inbox", str(app.cwd))
+        ]
+    for notice in new:
+        for send in channels(app.policy.notify, app.env).values():
+            _deliver(app, send, notice)
+
+
+def _deliver(app: App, send: Callable[[Notice], None], notice: Notice) -> None:
+    for pause in (*_PAUSES, 0):
+        try:
+            return send(notice)
+        except GatepostError as error:
+            app.progress(Progress("notify", "failed", error.problem.message))
+            time.sleep(pause)
+    return None
+
+
+def _needs(app: App) -> Iterator[tuple[str, Notice]]:
+
+    inbox = gather(app, _CONSIDERED)
+    known = secrets.values_in(app.env)
+
+    def notice(
+        kind: str, id: object, words: str, subject: str, next: str, directory: str = ""
+    ) -> Notice:
+        text = f"{words}: {headline(secrets.redact(subject, known), 200)}"
+        return Notice(kind, str(id), text, next, directory or str(app.clone.root))
+
+    for ask in inbox.asks:
+        key = digest(["ask", ask.id, ask.asked])
+        yield (
+            key,
+            notice("ask", ask.id, "An agent asks", ask.subject, "gatepost asks", ask.directory),
+        )
+    for plan in inbox.plans:
+        key = digest(["plan", plan.work, plan.digest])
+        yield key, notice("plan", plan.work, "A plan waits for you", plan.title, "gatepost plans")
+    for kind, words, goals in (
+        ("verdict", "waits for your verdict", inbox.verdicts),
+        ("waiting", "waits for you", inbox.waiting),
+        ("failed", "failed", inbox.failed),
+    ):
+        for it in (due.standing for due in goals):
+            # A goal that waits enters a new occurrence whenever it is looked at again.
+            key = digest(
+                [kind, app.clone.key, it.id, it.candidate, it.occurrence if kind == "failed" else 0]
+            )
+            yield (
+                key,
+                notice(kind, it.id, f"{it.id} {words}", it.title, f"gatepost goal show {it.id}"),
+            )

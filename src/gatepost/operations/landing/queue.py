@@ -1,0 +1,109 @@
+"""Working the queue in the foreground, and saying how it went."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.fleet import dispatch
+from gatepost.core.error import Exit, Problem
+from gatepost.core.goals.goal import Step, goal_id
+from gatepost.core.goals.history import Entered, HistoryEntry, Noted
+from gatepost.core.terminal import Progress
+from gatepost.inbox.notify import notifying
+from gatepost.landing.context import LandingContext
+from gatepost.landing.goals.history_text import narrate
+from gatepost.landing.goals.status import GoalStatus, status_of
+from gatepost.landing.train.scheduler import Scheduler
+
+_LOOK_EVERY = 1.0  # seconds
+
+
+class RunResult(Struct, frozen=True, omit_defaults=True):
+    target: str
+    goals: list[GoalStatus]
+    notes: tuple[str, ...] = ()
+    error: Problem | None = None
+
+    @property
+    def exit(self) -> Exit:
+        exits = {goal.exit for goal in self.goals} if self.error else set()
+        return next((it for it in (Exit.FAILED, Exit.WAITING) if it in exits), Exit.DONE)
+
+
+@contextmanager
+def _reporting_stopped_workers(app: App) -> Iterator[None]:
+    """Say when another process is stopped. That takes a thread, since this one may be waiting for its lock."""
+    done = threading.Event()
+
+    def look() -> None:
+        told: list[Problem] = []
+        while not done.wait(_LOOK_EVERY):
+            found = app.clone.stopped_workers()
+            if found and found != told:
+                app.progress(
+                    Progress("queue", "waiting", f"{found[0].message} Next: {found[0].next}")
+                )
+            elif told and not found:
+                app.progress(
+                    Progress("queue", "moving", "the stopped process has gone on or ended")
+                )
+            told = found
+
+    threading.Thread(target=look, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def run_queue(
+    app: App,
+    gate: LandingContext,
+    wanted: Collection[int] | None,
+    notes: tuple[str, ...] = (),
+    *,
+    wake: bool = True,
+) -> RunResult:
+
+    goals = gate.goals
+    remarks = defaultdict[int, tuple[str, ...]](tuple)
+    labels: dict[int, str] = {}
+    states: dict[int, Step] = {}
+
+    def on_entry(entry: HistoryEntry) -> None:
+        number = entry.goal
+        fact = entry.fact
+        if number not in labels:
+            goal = goals.get(number)
+            labels[number] = f"{goal_id(number)} {goal.branch}".strip()
+            states[number] = goal.step
+        if isinstance(fact, Entered):
+            states[number] = fact.step
+        if isinstance(fact, Noted) and fact.notable:
+            remarks[number] += (fact.text,)
+        app.progress(Progress(labels[number], states[number], narrate(fact).text))
+
+    if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
+        app.progress(
+            Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`")
+        )
+    with notifying(app), _reporting_stopped_workers(app):
+        seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
+    if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
+        notes += (obstacle,)
+    standings = [status_of(goals, goals.get(number), remarks[number]) for number in seen_to]
+    # Cancelling one goal is no failure of a run over them all.
+    stopped = [
+        it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)
+    ]
+    error = None
+    if stopped:
+        worst = min(stopped, key=lambda it: it.exit)
+        error = worst.problem or Problem(
+            "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
+        )
+    return RunResult(gate.target.label, standings, notes, error)

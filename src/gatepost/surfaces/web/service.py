@@ -1,0 +1,50 @@
+"""All that `gatepost serve` runs: the server, the queue, the notices and the search index."""
+
+import socket
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from gatepost.app import App
+from gatepost.core.error import GatepostError
+from gatepost.inbox.notify import notifying
+from gatepost.surfaces.web import application
+from gatepost.surfaces.web.access import AccessControl
+from gatepost.surfaces.web.background import keep_indexing, keep_working
+from gatepost.surfaces.web.credentials import Credentials, Use
+from gatepost.surfaces.web.server import listen, serving
+
+
+def listener_at(host: str, port: int | None, default_port: int) -> socket.socket:
+    """Listen on the port. With none, take the default, or else any that is free."""
+    if port is None:
+        with suppress(GatepostError):
+            return listen(host, default_port)
+    return listen(host, port or 0)
+
+
+def serve(
+    fresh_app: Callable[[], App],
+    listener: socket.socket,
+    names: tuple[str, ...],
+    *,
+    new_token: bool,
+    work_queue: bool,
+    ready: Callable[[str, Mapping[str, str]], None],
+) -> None:
+    """Answer requests to the host names until Ctrl-C.
+
+    `ready` is given the operator's token, and the lesser tokens by name.
+    """
+    app = fresh_app()
+    closing = threading.Event()
+    credentials = Credentials.stored(app.places, renew=new_token)
+    guarded = AccessControl(application(app.cwd, app.env, closing), credentials, names)
+    with suppress(KeyboardInterrupt), notifying(app), serving(guarded, listener, closing):
+        lesser = {f"{use.value}_token": credentials.to(use) for use in (Use.AGENT, Use.METRICS)}
+        ready(credentials.token, lesser)
+        threading.Thread(target=keep_indexing, args=[app, closing], daemon=True).start()
+        if work_queue:
+            keep_working(fresh_app)
+        else:
+            closing.wait()
