@@ -16,10 +16,11 @@ from gatepost.helpers.limits import OWN_TOOLS, PARENTS_TOOLS
 from gatepost.helpers.records import Helper
 from gatepost.operators.caller import agent
 from gatepost.surfaces import calls
-from gatepost.system.diagnosis import diagnose
+from gatepost.system.diagnosis import diagnose, report_uncaught
 
 
 def main(id: str) -> None:
+    report_uncaught()
     app = App(Path.cwd(), dict(os.environ))
     sys.stdin.read()  # until the dispatcher has recorded this process
     with helper_store(app) as store:

@@ -17,6 +17,7 @@ from gatepost.core.text import to_json
 from gatepost.remote.control import Link
 from gatepost.remote.machine import keep_link
 from gatepost.surfaces.web import application
+from gatepost.system.diagnosis import report_uncaught
 
 
 def serve_link(
@@ -30,6 +31,7 @@ def serve_link(
 def main(relay: str) -> None:
     if os.fork():  # whoever started this waits for the first process alone
         os._exit(0)
+    report_uncaught()
     try:
         app = App(Path.cwd(), dict(os.environ))
         serve_link(app, remote_control(app).planned(relay), ready=_report, tell=lambda _: None)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from gatepost.actions.switches import Enforcement
 from gatepost.agents.doctor import try_bindings
-from gatepost.app import App, agents, memory, sandbox
+from gatepost.app import App, memory
 from gatepost.app.agents import agents
 from gatepost.app.context import sources
 from gatepost.app.sandbox import sandbox

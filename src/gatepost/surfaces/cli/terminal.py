@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import click
 
 from gatepost.core.terminal import Progress
-from gatepost.surfaces.cli.page import Page, Style, harmless
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.escaping import harmless
 
 _STATE_STYLES = {
     "done": Style.GOOD,
