@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gatepost.config.landing import OnError
 from gatepost.config.layers import Layer, load
 from gatepost.config.patterns import matching
 from gatepost.core.error import Exit, GatepostError
@@ -18,6 +19,11 @@ def test_later_layers_win_setting_by_setting():
     merged = policy("[land]\nwindow = 2\njobs = 3", "[land]\njobs = 4")
     assert merged.land.window == 2
     assert merged.land.jobs == 4
+
+
+def test_a_later_error_handler_replaces_the_earlier_one_and_keeps_the_other_settings():
+    merged = policy('[on_error]\nrepair = 2\ncommand = "x"', '[on_error]\nrole = "handler"')
+    assert merged.on_error == OnError(repair=2, role="handler")
 
 
 def test_the_rules_of_all_layers_add_up():

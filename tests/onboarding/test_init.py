@@ -4,6 +4,7 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
+from gatepost.config.landing import OnError
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 from gatepost.landing.verify.diff_analysis.init_files import without_init_files
@@ -246,3 +247,8 @@ def test_a_manifest_past_the_parsers_limits_is_named_too(repo, manifest):
 def test_the_git_hook_is_registered(repo):
     init(repo.app())
     assert GitHook(repo.app().clone).registered
+
+
+def test_init_decides_what_is_tried_again_with_nobody_there(repo):
+    repo.gatepost("init", "--check", "true")
+    assert repo.app().policy.on_error == OnError(repair=2, rerun=1, rebuild=3, wait=21600)

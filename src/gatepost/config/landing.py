@@ -2,8 +2,10 @@
 
 from typing import Annotated, Literal
 
+from msgspec import Meta
+
 from gatepost.config.patterns import require_valid
-from gatepost.config.section import Count, Seconds, Section, about
+from gatepost.config.section import Count, Seconds, Section, Times, about
 
 
 class Land(Section, frozen=True):
@@ -41,14 +43,24 @@ class Land(Section, frozen=True):
 
 
 class OnError(Section, frozen=True):
-    """`[on_error]`: who is asked what to do about a goal's error."""
+    """`[on_error]`: what is done about a goal's error. With no setting, the goal fails."""
 
-    command: Annotated[str, about("handles a goal's error")] = ""
-    role: Annotated[str, about("handles it, instead of a command")] = ""
-    deadline: Annotated[Seconds, about("seconds after which the goal fails")] = 300
-    limit: Annotated[
-        Count, about("errors that are handled for one goal before an operator has to look")
-    ] = 3
+    repair: Annotated[
+        Times, about("times a failed check or review goes back to the implementer")
+    ] = 0
+    rerun: Annotated[
+        Times, about("times a failed check is run again on the same tree; a pass then is flaky")
+    ] = 0
+    rebuild: Annotated[Times, about("times a race is rebuilt and judged afresh")] = 0
+    wait: Annotated[
+        float,
+        Meta(ge=0),
+        about("seconds for which a goal waits out an outage or a usage limit"),
+    ] = 0
+    command: Annotated[str, about("your own handler, which is asked first")] = ""
+    role: Annotated[str, about("your own handler, instead of a command")] = ""
+    deadline: Annotated[Seconds, about("seconds that your handler has to answer")] = 300
+    limit: Annotated[Count, about("errors of one goal on which your handler may act")] = 3
 
     def __post_init__(self) -> None:
         if self.command and self.role:

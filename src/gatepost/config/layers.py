@@ -17,6 +17,7 @@ from gatepost.core.text import edit_command, nearest
 
 MAX_BYTES = 1024 * 1024
 MAX_NUMBER = 9_000_000_000
+_HANDLERS = {"command", "role"}  # of `[on_error]`, which exclude each other
 
 
 class Layer(Struct, frozen=True):
@@ -55,8 +56,8 @@ def load(layers: Iterable[Layer]) -> Policy:
 
 
 def _merge(name: str, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    if name == "on_error":  # its `command` and `role` exclude each other
-        return later
+    if name == "on_error" and later.keys() & _HANDLERS:
+        earlier = {key: value for key, value in earlier.items() if key not in _HANDLERS}
     if name == "rules":
         return earlier | {key: [*earlier.get(key, ()), *rules] for key, rules in later.items()}
     return earlier | later
