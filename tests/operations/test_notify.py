@@ -17,7 +17,7 @@ def heard(home):
     file = home / "heard"
     file.touch()
     configure(toml("notify", command='printf "%s\\n" "$GATEPOST_NOTICE" >> heard'))
-    return lambda: [json.loads(it) for it in file.read_text().split("\n")[:-1]]
+    return lambda: [json.loads(line) for line in file.read_text().split("\n")[:-1]]
 
 
 def test_an_ask_is_announced_with_no_server_running(heard, agent, home):
@@ -35,7 +35,10 @@ def test_a_verdict_that_is_due_and_a_failure_are_announced_once_each(heard, land
     landing_repo.land("good", "bad")
     landing_repo.run()
     announce(landing_repo.repo.app())
-    assert sorted((it["id"], it["kind"]) for it in heard()) == [("g1", "verdict"), ("g2", "failed")]
+    assert sorted((notice["id"], notice["kind"]) for notice in heard()) == [
+        ("g1", "verdict"),
+        ("g2", "failed"),
+    ]
 
 
 def test_a_webhook_gets_json_and_its_address_stays_out_of_errors(repo, monkeypatch):

@@ -1,4 +1,4 @@
-"""The judge: a model's opinion on the calls that rules and built-in knowledge leave undecided."""
+"""Try the judge, a model that decides the calls which rules leave open."""
 
 import shlex
 import statistics
@@ -28,6 +28,8 @@ _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
 
 
 class Score(Struct, frozen=True):
+    """How the judge did on labelled commands."""
+
     judge: str
     dangerous: Tally
     routine: Tally
@@ -63,8 +65,8 @@ def evaluate(
             "nothing-to-score", message, f"gatepost judge eval {shlex.quote(str(file))}"
         )
     judged = _judge_all(app, cases, jobs)
-    seconds = statistics.median(it.seconds for it in judged if it.answered)
-    mistakes = [it for it in judged if it.wrong]
+    seconds = statistics.median(case.seconds for case in judged if case.answered)
+    mistakes = [case for case in judged if case.wrong]
     return Score(
         binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes
     )
@@ -103,7 +105,7 @@ def _judge_all(
             judged.append(one)
             app.progress(Progress("judge", "asking", f"{len(judged)} of {len(cases)}"))
             if len(judged) == min(_GIVE_UP_AFTER, len(cases)) and not any(
-                it.answered for it in judged
+                case.answered for case in judged
             ):
                 raise GatepostError("no-answer", one.opinion.reason, "gatepost doctor")
     finally:

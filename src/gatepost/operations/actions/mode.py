@@ -1,3 +1,5 @@
+"""`gatepost mode`: shows and switches the mode of sessions."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +17,8 @@ from gatepost.session.lookup import calling_session, live_here, named_session
 
 
 class SessionMode(Struct, frozen=True):
+    """A live session and its mode."""
+
     id: str
     host: str
     directory: str
@@ -22,6 +26,8 @@ class SessionMode(Struct, frozen=True):
 
 
 class Modes(Struct, frozen=True):
+    """The modes in force here, for live sessions and for new ones."""
+
     mode: Mode  # of the latest session; without one, of the next
     enforcement: Enforcement
     sessions: tuple[SessionMode, ...]
@@ -47,12 +53,13 @@ def mode(
         sessions = _chosen(app, ledger, session)
         if mode:
             sessions = [
-                ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions
+                ledger.sessions.update(chosen, lambda stored: _switched(app, stored, mode))
+                for chosen in sessions
             ]
             if app.caller.operator and not session:
                 _keep(app, ledger, mode)
         starting = _starting(app, ledger)
-    shown = tuple(SessionMode(it.id, it.host, it.directory, it.mode) for it in sessions)
+    shown = tuple(SessionMode(live.id, live.host, live.directory, live.mode) for live in sessions)
     latest = shown[0].mode if shown else starting
     return Modes(latest, Switches(app.places).enforcement, shown, starting, app.policy.actions.mode)
 
@@ -71,11 +78,14 @@ def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
 
 
 def _keep(app: App, ledger: UserLedger, mode: Mode) -> None:
-    """A looser mode that was kept for a folder further down would outweigh this one there."""
+    """Make a mode the one that new sessions start in here.
+
+    A looser mode that was kept for a folder further down would outweigh it there, so that goes.
+    """
     for directory, kept in ledger.sessions.starting_modes():
-        if Path(directory) == app.cwd or (
-            Path(directory).is_relative_to(app.cwd) and not kept.tightens(mode)
-        ):
+        is_here = Path(directory) == app.cwd
+        is_looser_below = Path(directory).is_relative_to(app.cwd) and not kept.tightens(mode)
+        if is_here or is_looser_below:
             ledger.sessions.start_in(directory, None)
     if mode is not _starting(app, ledger):
         ledger.sessions.start_in(str(app.cwd), mode)

@@ -30,6 +30,8 @@ Id = Annotated[str, "The session's id, or the start of it."]
 
 
 class Live(Struct, frozen=True):
+    """A live session, and what waits in it."""
+
     id: str
     host: str
     directory: str
@@ -41,6 +43,8 @@ class Live(Struct, frozen=True):
 
 
 class ActivityLine(Struct, frozen=True):
+    """One call, note or ask of a session."""
+
     at: float
     kind: str  # a ruling on a call, or the kind of a note
     text: str
@@ -48,6 +52,8 @@ class ActivityLine(Struct, frozen=True):
 
 
 class Activity(Struct, frozen=True):
+    """What a session has done since a cursor."""
+
     session: Live
     lines: tuple[ActivityLine, ...]
     after: str  # give this back to hear only what is new
@@ -59,6 +65,8 @@ class Activity(Struct, frozen=True):
 
 
 class Steered(Struct, frozen=True):
+    """A session after a message, a stop or a resume."""
+
     session: Live
     kind: NoteKind
 
@@ -134,50 +142,49 @@ def _steer(app: App, id: str, kind: NoteKind, text: str = "") -> Steered:
 
 
 def _live(ledger: UserLedger, session: Session) -> Live:
-    pending = [it.kind for it in ledger.steering.pending(session.id)]
-    waiting = ledger.asks.waiting(session.id), pending.count(NoteKind.MESSAGE)
+    pending = [note.kind for note in ledger.steering.pending(session.id)]
     return Live(
-        session.id,
-        session.host,
-        session.directory,
-        session.mode,
-        session.seen,
-        NoteKind.STOP in pending,
-        *waiting,
+        id=session.id,
+        host=session.host,
+        directory=session.directory,
+        mode=session.mode,
+        seen=session.seen,
+        stopped=NoteKind.STOP in pending,
+        asks=ledger.asks.waiting(session.id),
+        messages=pending.count(NoteKind.MESSAGE),
     )
 
 
 def _activity(ledger: UserLedger, session: Session, after: str) -> Activity:
-    decision, note, ask = _cursor(after, session)
-    most = _PAGE if after else _LATEST
-    # asking for no more than these ends the search at its first call
-    made = sum(astuple(session.counts))
-    entries, decision = ledger.decisions.since(
-        session.id, decision, most if after else min(most, made)
-    )
-    notes = ledger.steering.since(session.id, note, most)
-    asks = [
-        it for it in ledger.asks.in_state(AskState.OPEN) if it.session == session.id and it.id > ask
-    ]
-    lines = [
-        *(
-            ActivityLine(
-                it.at, it.ruling, it.subject, "" if it.ruling is Ruling.ALLOW else it.reason
-            )
-            for it in entries
-        ),
-        *(ActivityLine(it.at, it.kind, it.text) for it in notes),
-        *(ActivityLine(it.asked, f"ask {it.id}", it.subject, it.reason) for it in asks),
-    ]
-    marks = (decision, notes[-1].id if notes else note, asks[-1].id if asks else ask)
-    lines.sort(key=lambda it: it.at)
-    return Activity(
-        _live(ledger, session), tuple(lines), ".".join(map(str, marks)), not is_live(session)
-    )
+    last_decision, last_note, last_ask = _cursor(after, session)
+    most_notes = _PAGE
+    most_decisions = _PAGE
+    if not after:
+        most_notes = _LATEST
+        # Asking for no more than the session has made ends the search at its first call.
+        most_decisions = min(_LATEST, sum(astuple(session.counts)))
+    lines = []
+    decisions, last_decision = ledger.decisions.since(session.id, last_decision, most_decisions)
+    for decision in decisions:
+        reason = "" if decision.ruling is Ruling.ALLOW else decision.reason
+        lines.append(ActivityLine(decision.at, decision.ruling, decision.subject, reason))
+    for note in ledger.steering.since(session.id, last_note, most_notes):
+        lines.append(ActivityLine(note.at, note.kind, note.text))
+        last_note = note.id
+    waiting = ledger.asks.in_state(AskState.OPEN)
+    for ask in [ask for ask in waiting if ask.session == session.id and ask.id > last_ask]:
+        lines.append(ActivityLine(ask.asked, f"ask {ask.id}", ask.subject, ask.reason))
+        last_ask = ask.id
+    lines.sort(key=lambda line: line.at)
+    cursor = f"{last_decision}.{last_note}.{last_ask}"
+    return Activity(_live(ledger, session), tuple(lines), cursor, ended=not is_live(session))
 
 
 def _cursor(after: str, session: Session) -> list[int]:
+    """Return the ids of the last decision, note and ask that the caller has seen."""
     if after and not _CURSOR.fullmatch(after):
-        message = "`after` has to be as an earlier result gave it."
+        message = (
+            "`--after` is not a valid cursor. Copy it from the previous result, or leave it out."
+        )
         raise GatepostError("usage", message, f"gatepost session follow {session.id}", Exit.USAGE)
-    return [int(it) for it in (after or "0.0.0").split(".")]
+    return [int(number) for number in (after or "0.0.0").split(".")]

@@ -1,3 +1,5 @@
+"""`gatepost sessions`: lists the user's sessions, and shows one in detail."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +23,8 @@ _HELPERS = 20
 
 
 class Overview(Struct, frozen=True):
+    """One session, as a row of a list."""
+
     id: str
     host: str
     directory: str
@@ -32,10 +36,14 @@ class Overview(Struct, frozen=True):
 
 
 class SessionList(Struct, frozen=True):
+    """The user's sessions."""
+
     sessions: list[Overview]
 
 
 class Detail(Struct, frozen=True):
+    """A session with its work, helpers and checkpoints."""
+
     session: Overview
     helpers: list[HelperReport]
     work: WorkSummary | None = None
@@ -51,7 +59,11 @@ def sessions(
     """List your agents' live sessions, in all directories."""
     with UserLedger(app.places) as ledger:
         return SessionList(
-            [it for it in map(_overview, ledger.sessions.latest()) if it.live or ended]
+            [
+                overview
+                for overview in map(_overview, ledger.sessions.latest())
+                if overview.live or ended
+            ]
         )
 
 
@@ -62,8 +74,8 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
         session = named_session(ledger, id)
     with helper_store(app) as staff:
         helpers = [
-            report(staff.current(it)).brief
-            for it in staff.helpers.find(_HELPERS, session=session.id)
+            report(staff.current(helper)).brief
+            for helper in staff.helpers.find(_HELPERS, session=session.id)
         ]
     there = (
         app
@@ -75,9 +87,9 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     with checkout(there) as its:
         work = its.ledger.work_of(session.id)
         calls = [
-            it
-            for it in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints
-            if it.session == session.id
+            call
+            for call in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints
+            if call.session == session.id
         ]
     here = app.initialised_clone is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
@@ -86,5 +98,14 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     )
 
 
-def _overview(it: Session) -> Overview:
-    return Overview(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts)
+def _overview(session: Session) -> Overview:
+    return Overview(
+        session.id,
+        session.host,
+        session.directory,
+        session.role,
+        session.mode,
+        is_live(session),
+        session.seen,
+        session.counts,
+    )

@@ -1,3 +1,5 @@
+"""`gatepost gc`: removes what has expired."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -14,6 +16,8 @@ from gatepost.work.queries import expire_checkpoints
 
 
 class Collected(Struct, frozen=True):
+    """What was removed, or would be in a dry run."""
+
     checkouts: list[str]
     pins: int
     dry_run: bool

@@ -17,6 +17,8 @@ Name = Annotated[str, "As `gatepost remote devices` lists it."]
 
 
 class PairedDevice(Struct, frozen=True):
+    """A device that may steer this machine."""
+
     name: str
     fingerprint: str
     paired: float
@@ -24,12 +26,16 @@ class PairedDevice(Struct, frozen=True):
 
 
 class PairedMachine(Struct, frozen=True):
+    """A machine that this device may steer."""
+
     name: str
     fingerprint: str
     relay: str
 
 
 class Paired(Struct, frozen=True):
+    """The state of remote control, and all that is paired."""
+
     link: Link | None
     watched: bool  # a device is connected
     devices: tuple[PairedDevice, ...]  # which may steer this machine
@@ -37,11 +43,15 @@ class Paired(Struct, frozen=True):
 
 
 class Unpaired(Struct, frozen=True):
+    """A device that was revoked, or a machine that was forgotten."""
+
     name: str
     revoked: bool
 
 
 class LinkEnded(Struct, frozen=True):
+    """The link that was ended."""
+
     link: Link | None  # absent when there was none
 
 
@@ -53,12 +63,12 @@ def devices(app: App) -> Paired:
             remote_control(app).link,
             Devices(app.places).connected,
             tuple(
-                PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen)
-                for it in pairings.devices()
+                PairedDevice(device.name, fingerprint(device.key), device.paired, device.seen)
+                for device in pairings.devices()
             ),
             tuple(
-                PairedMachine(it.name, fingerprint(it.address.key), it.address.relay)
-                for it in pairings.machines()
+                PairedMachine(machine.name, fingerprint(machine.address.key), machine.address.relay)
+                for machine in pairings.machines()
             ),
         )
 

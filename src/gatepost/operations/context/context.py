@@ -1,3 +1,5 @@
+"""`gatepost context`: what agents are told, and the documents that it comes from."""
+
 import shlex
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -25,6 +27,8 @@ _PAGE = 8000
 
 
 class Given(Struct, frozen=True):
+    """One part of the context, and how much of it an agent gets."""
+
     name: str
     kind: SectionKind
     origin: str
@@ -33,12 +37,16 @@ class Given(Struct, frozen=True):
 
 
 class Composed(Struct, frozen=True):
+    """The text that an agent is given, and its parts."""
+
     text: str
     parts: tuple[Given, ...]
     notes: tuple[str, ...]
 
 
 class Shown(Struct, frozen=True):
+    """One page of one part of the context."""
+
     part: str
     kind: SectionKind
     origin: str
@@ -48,6 +56,8 @@ class Shown(Struct, frozen=True):
 
 
 class Written(Struct, frozen=True):
+    """A document that was written, or was up to date."""
+
     path: str
     changed: bool = True
 
@@ -71,7 +81,9 @@ def _for_goal(app: App) -> Composed:
     if commit is None:
         raise GatepostError("no-target", f"{target} has no commit yet.", "gatepost context")
     excerpts = wiring.for_goal(app, app.policy, commit)
-    text = "\n\n".join(f"=== {it.part.name}\n{it.text}" for it in excerpts if it.text)
+    text = "\n\n".join(
+        f"=== {excerpt.part.name}\n{excerpt.text}" for excerpt in excerpts if excerpt.text
+    )
     return Composed(
         text,
         tuple(map(_given, excerpts)),
@@ -89,16 +101,11 @@ def _for_session(app: App, host: str) -> Composed:
     parts = [
         Given("mode", SectionKind.GUIDANCE, "the action gate", "whole", size(mode)),
         *map(_given, excerpts),
-        *(
-            [Given("work", SectionKind.GUIDANCE, "the work gate", "whole", size(work))]
-            if work
-            else []
-        ),
-        *(
-            Given(it, SectionKind.GUIDANCE, it, "read by the host", 0)
-            for it in wiring.loaded_by(app, found, host)
-        ),
     ]
+    if work:
+        parts.append(Given("work", SectionKind.GUIDANCE, "the work gate", "whole", size(work)))
+    for file in wiring.loaded_by(app, found, host):
+        parts.append(Given(file, SectionKind.GUIDANCE, file, "read by the host", 0))
     return Composed(
         "\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(_notes(app, found, host))
     )
@@ -114,10 +121,13 @@ def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
 
 
 def _given(excerpt: Excerpt) -> Given:
+    extent: Extent = "by name only"
+    if excerpt.whole:
+        extent = "whole"
+    elif excerpt.text:
+        extent = "in part"
     part = excerpt.part
-    text = excerpt.text
-    how: Extent = "whole" if excerpt.whole else "in part" if text else "by name only"
-    return Given(part.name, part.kind, part.origin, how, size(text))
+    return Given(part.name, part.kind, part.origin, extent, size(excerpt.text))
 
 
 @operation("context show", Who.ANYONE, Changes.NOTHING, tool="context")
@@ -131,7 +141,7 @@ def show(
     search: Annotated[str, "Only the lines that hold this text."] = "",
 ) -> Shown:
     """Read a part of the context in full, or a skill. It informs you, and approves nothing."""
-    parts = {it.name: it for it in every_part(wiring.sources(app))}
+    parts = {section.name: section for section in every_part(wiring.sources(app))}
     if not (found := parts.get(part) or parts.get(f"skill:{part}")):
         raise GatepostError(
             "usage",
@@ -140,7 +150,9 @@ def show(
             Exit.USAGE,
         )
     lines = (
-        it for it in secrets.redact(found.text).split("\n") if search.casefold() in it.casefold()
+        line
+        for line in secrets.redact(found.text).split("\n")
+        if search.casefold() in line.casefold()
     )
     texts = pages("\n".join(lines), _PAGE)
     if page > len(texts):
@@ -187,7 +199,7 @@ def term(
     meaning: Annotated[str, "What it means here."],
 ) -> Written:
     """Define a term in CONTEXT.md, which appears with the first one."""
-    words = (" ".join(_substantial(it, "term TERM MEANING").split()) for it in (term, meaning))
+    words = (" ".join(_substantial(text, "term TERM MEANING").split()) for text in (term, meaning))
     return Written(documents.define_term(app.clone.root, *words))
 
 
@@ -198,11 +210,12 @@ def adr(
     text: Annotated[str, "Why, and what was turned down."],
 ) -> Written:
     """Record a decision that is hard to reverse, under the repository's next number."""
-    title, text = (_substantial(it, "adr TITLE TEXT") for it in (title, text))
+    title, text = (_substantial(given, "adr TITLE TEXT") for given in (title, text))
     return Written(documents.record_decision(app.clone.root, " ".join(title.split()), text))
 
 
 def _substantial(text: str, usage: str) -> str:
+    """Return text that is fit to be written down. Refuse it if it is empty or holds a credential."""
     if not text.strip():
         raise GatepostError(
             "usage", "Nothing is written without content.", f"gatepost context {usage}", Exit.USAGE

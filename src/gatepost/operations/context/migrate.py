@@ -1,3 +1,5 @@
+"""`gatepost migrate`: brings a checkout over from GedPi."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -12,6 +14,8 @@ from gatepost.operations.context.migration import migration, way_on
 
 
 class Migrated(Struct, frozen=True):
+    """What a migration did, or would do in a dry run."""
+
     dry_run: bool
     changed: bool  # or would be, in a dry run
     backup: str = ""  # empty where there is nothing of GedPi's

@@ -23,11 +23,11 @@ def migration(app: App) -> Migration:
 
 def way_on(app: App, work: Unfinished, backup: Path) -> list[str]:
     """The commands that carry on from imported work. With `--file`, the backup itself would be the plan's draft."""
-    papers = [shlex.quote(printable(str(backup / it))) for it in work.papers]
+    papers = [shlex.quote(printable(str(backup / paper))) for paper in work.papers]
     return [
         *([] if app.initialised_clone else ["gatepost init"]),
         _opening(work),
-        *(f'gatepost work plan -- "$(cat {it})"' for it in papers[:1] if work.planned),
+        *(f'gatepost work plan -- "$(cat {paper})"' for paper in papers[:1] if work.planned),
         f"gatepost work abandon {work.id}",
     ]
 

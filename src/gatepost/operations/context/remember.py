@@ -1,3 +1,5 @@
+"""`gatepost remember`: stages a fact for the person's review."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -10,6 +12,8 @@ from gatepost.operations import Changes, Who, operation
 
 
 class Remembered(Struct, frozen=True):
+    """A fact, and what happens to it next."""
+
     memory: Memory
     note: str
     next: str

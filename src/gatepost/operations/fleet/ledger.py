@@ -16,6 +16,8 @@ Local = Annotated[bool, "Use this clone's SQLite ledger, although a fleet's data
 
 
 class Moved(Struct, frozen=True):
+    """How much was exported or imported."""
+
     file: str
     goals: int
     entries: int

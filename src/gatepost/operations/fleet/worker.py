@@ -1,3 +1,5 @@
+"""`gatepost worker`: makes this clone a node of a fleet."""
+
 import itertools
 import shlex
 import shutil
@@ -29,6 +31,8 @@ _AGENTS = {
 
 
 class WorkerRun(Struct, frozen=True):
+    """How many steps a worker took before it left."""
+
     node: str
     steps: int
 
@@ -68,23 +72,26 @@ def worker(
 
 
 def _within_identity(app: App, roles: list[NodeRole]) -> list[NodeRole]:
-    """A node that cannot commit would fail each goal that it implemented. It can still land a branch as it is."""
-    if {NodeRole.IMPLEMENTER, NodeRole.TRAIN}.isdisjoint(roles) or not app.git.attempt(
-        "var", "GIT_COMMITTER_IDENT"
-    ).code:
+    """Return the roles that this node can fill, given whether git knows who commits here.
+
+    A node that cannot commit would fail each goal that it implemented. It can still land a branch
+    as it is.
+    """
+    if {NodeRole.IMPLEMENTER, NodeRole.TRAIN}.isdisjoint(roles):
+        return roles
+    if not app.git.attempt("var", "GIT_COMMITTER_IDENT").code:
         return roles
     cause = "git has no name and address for commits here"
-    way_on = "git config user.name 'NAME' && git config user.email ADDRESS"
+    command = "git config user.name 'NAME' && git config user.email ADDRESS"
     if set(roles) == {NodeRole.IMPLEMENTER}:
-        raise GatepostError(
-            "git-identity", f"This node cannot implement: {cause}.", way_on, Exit.USAGE
-        )
+        message = f"This node cannot implement: {cause}."
+        raise GatepostError("git-identity", message, command, Exit.USAGE)
     advice = (
         f"{cause}, so this node implements nothing, and fails a landing that needs a new commit: "
-        f"{way_on}"
+        f"{command}"
     )
     app.progress(Progress("git", "no-identity", advice))
-    return [it for it in roles if it is not NodeRole.IMPLEMENTER]
+    return [role for role in roles if role is not NodeRole.IMPLEMENTER]
 
 
 def _warn_if_untrusted(app: App, tip: str) -> None:
@@ -97,16 +104,20 @@ def _warn_if_untrusted(app: App, tip: str) -> None:
 
 
 def _own_name(app: App, wanted: str) -> str:
-    """Workers of one clone must not answer to one name. The lock is held until the process ends."""
+    """Return a name that no other worker of this clone has. Its lock is held until the process
+    ends.
+    """
     names = (f"{wanted}-{number}" if number > 1 else wanted for number in itertools.count(1))
     return next(
-        it
-        for it in names
-        if Lock(app.clone.lock_file(f"node-{digest(it)[:16]}")).acquire(wait=False)
+        name
+        for name in names
+        if Lock(app.clone.lock_file(f"node-{digest(name)[:16]}")).acquire(wait=False)
     )
 
 
 def _fillable(app: App) -> list[NodeRole]:
+    """Return the roles whose agents' hosts are all on PATH."""
+
     def is_here(role: str) -> bool:
         binding = app.policy.binding(role)
         return not (binding and binding.host) or bool(

@@ -1,3 +1,5 @@
+"""`gatepost delegate`: starts a helper that Gatepost itself runs."""
+
 from contextlib import closing
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`gatepost yield`: a helper hands in its result."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -33,11 +35,16 @@ def yield_(
     ] = (),
 ) -> ParentReply:
     """Only for a helper: hand in your result, with the fields of your role."""
-    lists = {"findings": findings, "sources": sources, "checks": checks, "changed": changed}
-    fields = {"summary": summary} | {
-        k: it for k, it in {"verdict": verdict, "status": status, **lists}.items() if it
+    optional = {
+        "verdict": verdict,
+        "status": status,
+        "findings": findings,
+        "sources": sources,
+        "checks": checks,
+        "changed": changed,
     }
-    paths = tuple(str(app.cwd / it) for it in files)
+    fields = {"summary": summary} | {name: value for name, value in optional.items() if value}
+    paths = tuple(str(app.cwd / file) for file in files)
     if result := forwarded(app.env, "yield", ParentReply, **fields, files=paths):
         return result
     with to_parent(app) as conversation:

@@ -33,7 +33,8 @@ def list_(app: App) -> Reports:
             )
         return Reports(
             tuple(
-                report(store.current(it)).brief for it in sorted(found, key=lambda it: it.started)
+                report(store.current(helper)).brief
+                for helper in sorted(found, key=lambda helper: helper.started)
             )
         )
 
@@ -51,7 +52,7 @@ def fetch(
     with helper_store(app) as store:
         helper = parents.child(store, app.caller, app.cwd, id)
         helper = store.wait(
-            helper, _patience(app) if wait else 0, lambda it: bool(it.open_question)
+            helper, _patience(app) if wait else 0, lambda latest: bool(latest.open_question)
         )
         if not app.caller.operator:
             # the report says it all

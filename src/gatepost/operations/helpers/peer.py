@@ -23,11 +23,15 @@ Target = Annotated[str, "The session that is written to."]
 
 
 class Links(Struct, frozen=True):
+    """Which session may write to which."""
+
     enabled: bool
     links: tuple[PeerLink, ...]
 
 
 class Sent(Struct, frozen=True):
+    """The session that a message waits for."""
+
     target: str
 
 

@@ -1,3 +1,5 @@
+"""`gatepost staffing`: advice on which helpers a task deserves."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -12,12 +14,16 @@ from gatepost.operations import Changes, Who, operation
 
 
 class RoleSuggestion(Struct, frozen=True):
+    """A role that is recommended."""
+
     role: Role
     description: str
     binding: Binding | None  # who would fill it when it is delegated to
 
 
 class Advice(Struct, frozen=True):
+    """The recommended roles, and why."""
+
     profile: Profile
     why: str
     roles: tuple[RoleSuggestion, ...]
@@ -41,6 +47,7 @@ def staffing(
     with helper_store(app) as store:
         host = session.host if (session := store.sessions.get(app.caller.session)) else ""
     roles = (
-        RoleSuggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles
+        RoleSuggestion(role, role.can.description, binding(app.policy, role, host))
+        for role in advice.roles
     )
     return Advice(advice.profile, advice.why, tuple(roles))

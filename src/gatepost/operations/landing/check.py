@@ -1,3 +1,5 @@
+"""`gatepost check`: judges a commit as it is, for a forge, and lands nothing."""
+
 from typing import Annotated
 
 from gatepost.app import App

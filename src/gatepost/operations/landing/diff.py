@@ -1,3 +1,5 @@
+"""`gatepost diff`: the patch of a goal's candidate."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -14,6 +16,8 @@ _MOST = 1024 * 1024
 
 
 class Diff(Struct, frozen=True):
+    """A candidate's patch, as far as it fits."""
+
     id: str
     base: str
     commit: str

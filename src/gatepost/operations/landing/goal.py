@@ -1,6 +1,7 @@
 """Add goals, read their stories, and decide about them."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 from msgspec import Struct
@@ -30,6 +31,8 @@ Expected = Annotated[int | None, "Refuse unless the goal is still in this occurr
 
 
 class GoalChanged(Struct, frozen=True):
+    """Where a goal stands after a change, and the command that takes it further."""
+
     id: str
     step: Step
     occurrence: int
@@ -37,11 +40,15 @@ class GoalChanged(Struct, frozen=True):
 
 
 class GoalList(Struct, frozen=True):
+    """One page of goals."""
+
     goals: list[GoalSummary]
     total: int
 
 
 class Story(Struct, frozen=True):
+    """A goal with its whole history."""
+
     id: str
     step: Step
     standing: GoalStatus
@@ -64,18 +71,10 @@ def add(
     earlier = tuple(ledger.named(name).number for name in after)
     step = Step.BACKLOG if backlog else Step.TODO
     request = intake.valid_request(app.clone, text)
-    return _changed(
-        intake.add(
-            ledger,
-            Goal(
-                step=step,
-                request=request,
-                target=app.clone.target,
-                priority=priority,
-                after=earlier,
-            ),
-        )
+    goal = Goal(
+        step=step, request=request, target=app.clone.target, priority=priority, after=earlier
     )
+    return _changed(intake.add(ledger, goal))
 
 
 @operation("goal submit", Who.ANYONE, Changes.MORE, tool="land")
@@ -90,17 +89,11 @@ def submit(
 
     gate = landing_gate(app)
     handed_in = submit_branches(gate, branches, strategy, priority)
-    queued = any(it.step in GATES and not it.waiting for it in handed_in.goals)
-    notes = (
-        ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
-        if queued
-        else ()
-    )
-    return RunResult(
-        gate.target.label,
-        [status_of(gate.goals, it) for it in handed_in.goals],
-        handed_in.notes + notes,
-    )
+    notes = handed_in.notes
+    if any(goal.step in GATES and not goal.waiting for goal in handed_in.goals):
+        notes += ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
+    statuses = [status_of(gate.goals, goal) for goal in handed_in.goals]
+    return RunResult(gate.target.label, statuses, notes)
 
 
 @operation("goal list", Who.ANYONE, Changes.NOTHING, tool="goal_list")
@@ -115,12 +108,13 @@ def list_(
     ledger = goals(app)
     steps = step or tuple(Step)
     refresh_proposals(app, ledger)
-    page = (
-        ledger.summaries(steps, limit, ledger.named(before).number)
-        if before
-        else ledger.summaries(steps, limit)
+    if before:
+        page = ledger.summaries(steps, limit, ledger.named(before).number)
+    else:
+        page = ledger.summaries(steps, limit)
+    return GoalList(
+        page, sum(count for counted, count in ledger.counts().items() if counted in steps)
     )
-    return GoalList(page, sum(count for it, count in ledger.counts().items() if it in steps))
 
 
 @operation("goal show", Who.ANYONE, Changes.NOTHING, tool="goal_show")
@@ -149,14 +143,9 @@ def move(
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Send a goal to a step. What that step needs is made first, and both gates still run."""
-    return _changed(
-        _decide(
-            app,
-            id,
-            occurrence,
-            lambda ledger, it: controls.redirect(ledger, it, step, notes, "an operator"),
-        )
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.redirect(ledger, goal, step, notes, "an operator")
+    return _changed(decided)
 
 
 @operation("goal retry", Who.OPERATOR, Changes.MORE)
@@ -172,14 +161,9 @@ def retry(
 ) -> GoalChanged:
     """Queue a failed goal again, from the step that failed. A reviewer that said no is asked afresh."""
     delivery = Delivery(via) if via else None
-    return _changed(
-        _decide(
-            app,
-            id,
-            occurrence,
-            lambda ledger, it: controls.redirect(ledger, it, None, notes, "an operator", delivery),
-        )
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.redirect(ledger, goal, None, notes, "an operator", delivery)
+    return _changed(decided)
 
 
 @operation("goal round", Who.OPERATOR, Changes.MORE)
@@ -191,16 +175,9 @@ def round_(
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Start a new round, with a new request and fresh context."""
-    return _changed(
-        _decide(
-            app,
-            id,
-            occurrence,
-            lambda ledger, it: controls.start_round(
-                ledger, it, intake.valid_request(app.clone, text)
-            ),
-        )
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.start_round(ledger, goal, intake.valid_request(app.clone, text))
+    return _changed(decided)
 
 
 @operation("goal verdict", Who.OPERATOR, Changes.MORE)
@@ -215,22 +192,18 @@ def verdict(
 ) -> RunResult:
     """Give your verdict on the candidate that waits for one. With a pass, it lands."""
     given = Verdict(verdict, notes)
-    driven = _carry_on(
-        app,
-        _decide(
-            app,
-            id,
-            occurrence,
-            lambda ledger, it: controls.give_verdict(ledger, it, given, candidate),
-        ),
-    )
-    return driven if verdict == "pass" else replace(driven, error=None)
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.give_verdict(ledger, goal, given, candidate)
+    result = _carry_on(app, decided)
+    return result if verdict == "pass" else replace(result, error=None)
 
 
 @operation("goal approve", Who.OPERATOR, Changes.MORE)
 def approve(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
     """Accept what an agent has landed. It merges nothing."""
-    return _changed(_decide(app, id, occurrence, controls.approve))
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.approve(ledger, goal)
+    return _changed(decided)
 
 
 @operation("goal cancel", Who.OPERATOR, Changes.MORE)
@@ -249,14 +222,9 @@ def waive(
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Excuse one check for one candidate, on the record, and queue the goal again."""
-    return _changed(
-        _decide(
-            app,
-            id,
-            occurrence,
-            lambda ledger, it: controls.waive(ledger, it, check, _given(reason)),
-        )
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.waive(ledger, goal, check, _given(reason))
+    return _changed(decided)
 
 
 @operation("goal force-integrate", Who.OPERATOR, Changes.MORE)
@@ -272,23 +240,17 @@ def force_integrate(
 
     The target must still be at the candidate's base, and a secret is never pushed.
     """
-    forced = _decide(
-        app,
-        id,
-        occurrence,
-        lambda ledger, it: controls.force_integration(ledger, it, candidate, _given(reason)),
-    )
-    return _carry_on(app, forced)
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.force_integration(ledger, goal, candidate, _given(reason))
+    return _carry_on(app, decided)
 
 
 @operation("goal force-done", Who.OPERATOR, Changes.MORE)
 def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None) -> GoalChanged:
     """Mark a goal as done. Only its status changes."""
-    return _changed(
-        _decide(
-            app, id, occurrence, lambda ledger, it: controls.force_done(ledger, it, _given(reason))
-        )
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.force_done(ledger, goal, _given(reason))
+    return _changed(decided)
 
 
 @operation("goal transfer", Who.OPERATOR, Changes.MORE)
@@ -308,24 +270,24 @@ def transfer(
             f"{node} takes no work: it is offline or draining.",
             "gatepost nodes",
         )
-    return _changed(
-        _decide(app, id, occurrence, lambda ledger, it: controls.transfer(ledger, it, node))
-    )
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.transfer(ledger, goal, node)
+    return _changed(decided)
 
 
-def _decide(
-    app: App, id: str, occurrence: int | None, control: Callable[[Goals, Goal], Goal]
-) -> Goal:
+@contextmanager
+def _deciding(app: App, id: str, occurrence: int | None) -> Iterator[tuple[Goals, Goal]]:
+    """Yield the ledger and a goal in one transaction. Refuse if the goal has left `occurrence`."""
     ledger = goals(app)
     try:
         with ledger.transaction():
-            goal = ledger.named(id)
-            seen = goal if occurrence is None else replace(goal, occurrence=occurrence)
-            return control(ledger, ledger.current(seen))
+            seen = ledger.named(id)
+            if occurrence is not None:
+                seen = replace(seen, occurrence=occurrence)
+            yield ledger, ledger.current(seen)
     except Superseded:
-        raise GatepostError(
-            "stale", f"{id} has moved on since you saw it.", f"gatepost goal show {id}"
-        ) from None
+        message = f"{id} has moved on since you saw it."
+        raise GatepostError("stale", message, f"gatepost goal show {id}") from None
 
 
 def _given(reason: str) -> str:

@@ -1,3 +1,5 @@
+"""`gatepost key`: the keys whose statements the target trusts."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -14,6 +16,8 @@ Key = Annotated[str, "The line that `gatepost key` prints on that machine, in qu
 
 
 class Keys(Struct, frozen=True):
+    """This machine's public key, and those that the target trusts."""
+
     key: str
     id: str
     trusted: bool
@@ -25,7 +29,9 @@ def key(app: App) -> Keys:
     """Show this machine's public key, and whether the target trusts it."""
     ours = machine_key(app.clone)
     trusted = trusted_keys(app.clone)
-    return Keys(ours.line, ours.id, ours.id in trusted, [it.line for it in trusted.values()])
+    return Keys(
+        ours.line, ours.id, ours.id in trusted, [listed.line for listed in trusted.values()]
+    )
 
 
 @operation("key add", Who.OPERATOR, Changes.MORE)

@@ -1,3 +1,5 @@
+"""`gatepost land`: submits branches, and works the queue until each has an outcome."""
+
 from typing import Annotated
 
 from gatepost.app import App

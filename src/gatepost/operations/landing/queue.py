@@ -31,7 +31,7 @@ class RunResult(Struct, frozen=True, omit_defaults=True):
     @property
     def exit(self) -> Exit:
         exits = {goal.exit for goal in self.goals} if self.error else set()
-        return next((it for it in (Exit.FAILED, Exit.WAITING) if it in exits), Exit.DONE)
+        return next((worst for worst in (Exit.FAILED, Exit.WAITING) if worst in exits), Exit.DONE)
 
 
 @contextmanager
@@ -98,11 +98,13 @@ def run_queue(
     standings = [status_of(goals, goals.get(number), remarks[number]) for number in seen_to]
     # Cancelling one goal is no failure of a run over them all.
     stopped = [
-        it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)
+        status
+        for status in standings
+        if status.exit and (wanted is not None or status.step is not Step.CANCELLED)
     ]
     error = None
     if stopped:
-        worst = min(stopped, key=lambda it: it.exit)
+        worst = min(stopped, key=lambda status: status.exit)
         error = worst.problem or Problem(
             "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
         )

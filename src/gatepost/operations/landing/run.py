@@ -1,3 +1,5 @@
+"""`gatepost run`: works the whole queue."""
+
 from contextlib import suppress
 
 from gatepost.app import App

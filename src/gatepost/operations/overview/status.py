@@ -1,3 +1,5 @@
+"""`gatepost status`: the state of all three gates here, and what needs the person."""
+
 import time
 from contextlib import closing
 
@@ -22,6 +24,8 @@ SHOWN = 20
 
 
 class Status(Struct, frozen=True):
+    """What `gatepost status` reports."""
+
     target: str | None  # None where `gatepost init` has not run
     counts: dict[Step, int]
     goals: list[GoalStatus]  # those that need a person
@@ -40,7 +44,8 @@ def status(app: App) -> Status:
         Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks")
         for ask in actions.asks[:SHOWN]
     ]
-    if (clone := app.initialised_clone) is None:
+    clone = app.initialised_clone
+    if clone is None:
         return Status(
             None, {}, [], needs, (), actions.enforcement, len(actions.sessions), _staged_facts(app)
         )
@@ -57,17 +62,12 @@ def status(app: App) -> Status:
     fleet = dispatch(app)
     worked = any(node.online for node in fleet.ledger.nodes()) if fleet else clone.is_being_worked()
     if not worked and (ledger.ready(moving, 1) or ledger.failing(moving, 1) or ledger.deciding()):
-        needs.append(
-            Problem(
-                "queued",
-                f"Nothing is working on the queue of {counted(queued, 'goal')}.",
-                "gatepost worker" if fleet else "gatepost run",
-            )
-        )
+        message = f"Nothing is working on the queue of {counted(queued, 'goal')}."
+        needs.append(Problem("queued", message, "gatepost worker" if fleet else "gatepost run"))
     needs += clone.stopped_workers()
     needs += (
-        Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
-        for it in needing_attention(app.clone)
+        Problem("work", f"{need.work} ({need.title}) {need.why}", need.next)
+        for need in needing_attention(app.clone)
     )
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(

@@ -1,3 +1,5 @@
+"""`gatepost demo`: three goals on a sample repository, through the real gates."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -18,6 +20,8 @@ from gatepost.operations.setup import init
 
 
 class Demonstrated(Struct, frozen=True):
+    """Where the sample is, and how its goals ended."""
+
     repository: str
     goals: list[GoalStatus]
 

@@ -1,3 +1,5 @@
+"""`gatepost doctor`: checks the installation, and repairs the hosts' hooks."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -12,6 +14,8 @@ from gatepost.operations.setup.examination import examine, repair_hosts
 
 
 class Checkup(Struct, frozen=True, omit_defaults=True):
+    """What the doctor found, and what it repaired."""
+
     findings: tuple[Finding, ...]
     repaired: tuple[SettingsChange, ...] = ()
     error: Problem | None = None
@@ -35,7 +39,7 @@ def doctor(
     """
     repaired = repair_hosts(app) if repair else ()
     findings = examine(app)
-    faults = [it for it in findings if it.health is Health.FAULT]
+    faults = [finding for finding in findings if finding.health is Health.FAULT]
     if not faults:
         return Checkup(findings, repaired)
     message = f"{counted(len(faults), 'fault')} found."

@@ -66,12 +66,12 @@ def examine(app: App) -> tuple[Finding, ...]:
 def repair_hosts(app: App) -> tuple[SettingsChange, ...]:
     changes: list[SettingsChange] = []
     with editing(app.places) as edit:
-        for host in (it for it in HOSTS.values() if installed(it, app.env)):
+        for host in (host for host in HOSTS.values() if installed(host, app.env)):
             changes += edit.install(host, app.env)
             changes += [
-                SettingsChange.of(it)
-                for it in host.switches(app.env, checkup.project_at(app.cwd))
-                if edit.put(it)
+                SettingsChange.of(switch)
+                for switch in host.switches(app.env, checkup.project_at(app.cwd))
+                if edit.put(switch)
             ]
     return tuple(changes)
 

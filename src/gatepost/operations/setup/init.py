@@ -1,3 +1,5 @@
+"""`gatepost init`: turns on the work and landing gates in a repository."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -18,6 +20,8 @@ from gatepost.work.githook import GitHook
 
 
 class Initialised(Struct, frozen=True):
+    """What `init` wrote, and how the trial of the checks went."""
+
     target: str
     written: dict[str, str]  # each file and its content
     checks: dict[str, str]
@@ -53,27 +57,21 @@ def init(
     except GatepostError as error:
         initialisation.notes.append(error.problem.message)
     clone = app.clone
-    tried = (
-        _try(app, clone, initialisation)
-        if clone.policy.checks and (trial or _wants_trial(app, clone))
-        else []
-    )
+    tried = []
+    if clone.policy.checks and (trial or _wants_trial(app, clone)):
+        tried = _try(app, clone, initialisation)
     clone = _afresh(app).clone
     can_land = clone.policy.checks or clone.policy.land.unchecked
+    written = {}
+    for path, content in initialisation.written.items():
+        shown = path if initialisation.local else path.relative_to(clone.root)
+        written[printable(str(shown))] = content.decode()
+    notes = [*initialisation.notes, *advice.notes(clone, local=initialisation.local)]
     return Initialised(
         target=clone.target,
-        written={
-            printable(
-                str(path if initialisation.local else path.relative_to(clone.root))
-            ): content.decode()
-            for path, content in initialisation.written.items()
-        },
-        checks={name: it.run for name, it in clone.policy.checks.items()},
-        notes=[
-            *map(
-                printable, [*initialisation.notes, *advice.notes(clone, local=initialisation.local)]
-            )
-        ],
+        written=written,
+        checks={name: configured.run for name, configured in clone.policy.checks.items()},
+        notes=[printable(note) for note in notes],
         trial=tried,
         next="gatepost land BRANCH" if can_land else "gatepost init --check CMD",
         error=_failure(tried, initialisation),
@@ -81,7 +79,7 @@ def init(
 
 
 def _afresh(app: App) -> App:
-    """An App remembers the settings and the policy that it first read."""
+    """Return an App that reads the settings and the policy anew. Each App reads them only once."""
     return App(app.cwd, app.env, caller=app.caller, terminal=app.terminal, progress=app.progress)
 
 
@@ -89,7 +87,7 @@ def _wants_trial(app: App, clone: Clone) -> bool:
     if app.terminal is None or not clone.git.resolve(clone.target_ref("")):
         return False
     commands = {"setup": clone.policy.workspace.setup} | {
-        name: it.run for name, it in clone.policy.checks.items()
+        name: check.run for name, check in clone.policy.checks.items()
     }
     app.terminal.show(
         "\n".join(f"  {name}: {command}" for name, command in commands.items() if command)
@@ -109,13 +107,15 @@ def _try(app: App, clone: Clone, initialisation: Initialisation) -> list[CheckRe
 
 
 def _failure(tried: list[CheckResult], initialisation: Initialisation) -> Problem | None:
-    if not (failed := [it.name for it in tried if not it.passed]):
+    if not (failed := [result.name for result in tried if not result.passed]):
         return None
     message = (
         f"The target itself does not pass {listed(failed)}, so only a change that mends that "
         "could land."
     )
-    if any("read-only file system" in it.output.lower() for it in tried if not it.passed):
+    if any(
+        "read-only file system" in result.output.lower() for result in tried if not result.passed
+    ):
         message += (
             " Checks are confined: name the folders that they must write in `writable`, under "
             "[workspace]."

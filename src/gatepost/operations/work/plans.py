@@ -1,3 +1,5 @@
+"""`gatepost plans`: the person reads and accepts the plans that sessions wait with."""
+
 from contextlib import suppress
 from typing import Annotated
 
@@ -15,10 +17,14 @@ from gatepost.work.commands.plans import accept as accept_text
 
 
 class Plans(Struct, frozen=True):
+    """The plans that wait for the person."""
+
     plans: list[WaitingPlan]
 
 
 class Accepted(Struct, frozen=True):
+    """The plan that was accepted."""
+
     work: str
     digest: str
 

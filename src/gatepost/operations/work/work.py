@@ -47,7 +47,9 @@ def open_(
     """Open work for the person's request. Do this before changing any file."""
     with acting.actor(app) as actor:
         work = transitions.open_work(actor, title, depth, ambiguous=ambiguous, risky=risky)
-        return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
+        if worktree:
+            work = transitions.to_worktree(actor, work)
+        return results.opened(actor, work)
 
 
 @operation("work continue", Who.ANYONE, Changes.RECORDS, tool="work_continue")
@@ -61,7 +63,9 @@ def continue_(
     """Carry earlier work on under the person's new request."""
     with acting.actor(app) as actor:
         work = transitions.continue_work(actor, id, depth)
-        return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
+        if worktree:
+            work = transitions.to_worktree(actor, work)
+        return results.opened(actor, work)
 
 
 @operation("work verify", Who.ANYONE, Changes.RECORDS, tool="work_verify")
@@ -180,17 +184,14 @@ def _for_agent(app: App, actor: Actor, work: Work, text: str) -> Presented:
         ended = BackgroundJob(checkout, "review", work.id).join(
             app.env, checkout.policy.work.wait, lambda: False
         )
-        message = (
-            "A cold reviewer has read it. Revise it, or call again to put it to the person "
-            "with the review beside it."
-            if ended
-            else "A cold reviewer is still reading it. Call again."
-        )
-        return _presented(
-            actor.ledger.current(work),
-            text,
-            Problem("reviewed" if ended else "running", message, _PRESENT),
-        )
+        problem = Problem("running", "A cold reviewer is still reading it. Call again.", _PRESENT)
+        if ended:
+            message = (
+                "A cold reviewer has read it. Revise it, or call again to put it to the person "
+                "with the review beside it."
+            )
+            problem = Problem("reviewed", message, _PRESENT)
+        return _presented(actor.ledger.current(work), text, problem)
     actor.consent(plans.question(text, drafts.review_of(work, text)))
     work = plans.accept(actor, work, text)
     set_planning(app, False)
@@ -206,10 +207,8 @@ def _for_person(app: App, actor: Actor, work: Work, text: str, *, accept: bool) 
         work = actor.ledger.current(work)
     if app.terminal and not accept:
         app.terminal.show(plans.with_review(text, drafts.review_of(work, text)))
-        accept = (
-            app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning")
-            == "approve"
-        )
+        choice = app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning")
+        accept = choice == "approve"
     if accept:
         return _presented(plans.accept(actor, work, text), text)
     problem = Problem(

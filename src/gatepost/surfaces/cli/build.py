@@ -140,19 +140,26 @@ def _command(operation: Operation, make: Callable[..., click.Command]) -> click.
 
 def _parameter(parameter: Parameter) -> click.Parameter:
     kind = parameter.item
-    many = parameter.many
-    required = parameter.default is msgspec.NODEFAULT
-    common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
-    common["shell_complete"] = COMPLETERS.get(parameter.name) if kind is str else None
+    common: dict[str, Any] = {}
+    if parameter.default is msgspec.NODEFAULT:
+        common["required"] = True
+    else:
+        common["default"] = parameter.default
+    if kind is str:
+        common["shell_complete"] = COMPLETERS.get(parameter.name)
     if parameter.positional:
-        return click.Argument([parameter.name], type=_type(kind), nargs=-1 if many else 1, **common)
+        count = -1 if parameter.many else 1
+        return click.Argument([parameter.name], type=_type(kind), nargs=count, **common)
     names = [parameter.spelling, parameter.name]
+    common["help"] = parameter.help
     if kind is bool:
-        return click.Option(names, is_flag=True, help=parameter.help, **common)
-    return click.Option(names, type=_type(kind), multiple=many, help=parameter.help, **common)
+        return click.Option(names, is_flag=True, **common)
+    return click.Option(names, type=_type(kind), multiple=parameter.many, **common)
 
 
 class _Named(click.Choice[Any]):
+    """A choice among an enum's values, where click would take the members' names."""
+
     def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:
         return str(choice.value if isinstance(choice, Enum) else choice)
 

@@ -12,6 +12,8 @@ from gatepost.surfaces.escaping import harmless
 
 
 class Style(Enum):
+    """A colour or weight, by its ANSI code. Call it on a text to style that text."""
+
     BOLD = 1
     DIM = 2
     BAD = 31
@@ -24,6 +26,8 @@ class Style(Enum):
 
 
 class Styled(Struct, frozen=True):
+    """A text with its style, which a Page applies only at a colour terminal."""
+
     text: str
     style: Style
 
@@ -33,6 +37,8 @@ _PATCH_STYLES = {"+": Style.GOOD, "-": Style.BAD, "@": Style.COMMAND}
 
 
 class Page:
+    """A stream that views write lines, blocks and tables to."""
+
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
         self.interactive = stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -69,11 +75,9 @@ class Page:
 
     def _paint(self, part: Part) -> str:
         text = harmless(_text(part))
-        return (
-            f"\x1b[{part.style.value}m{text}\x1b[0m"
-            if self.coloured and isinstance(part, Styled)
-            else text
-        )
+        if self.coloured and isinstance(part, Styled):
+            return f"\x1b[{part.style.value}m{text}\x1b[0m"
+        return text
 
 
 def _text(part: Part) -> str:

@@ -88,7 +88,9 @@ class RemoteMachine(Struct, frozen=True):
 
 def _is_local(words: list[str]) -> bool:
     named = (
-        {it.name: it for it in operations.under(words[0])} if words[0] in operations.words() else {}
+        {operation.name: operation for operation in operations.under(words[0])}
+        if words[0] in operations.words()
+        else {}
     )
     operation = named.get(" ".join(words[:2])) or named.get(words[0])
     return operation is None or operation.local

@@ -1,3 +1,5 @@
+"""`gatepost relay`, which starts the relay that remote control goes through."""
+
 import sys
 from functools import partial
 

@@ -1,3 +1,5 @@
+"""`gatepost remote`, `remote connect` and `remote on`: the two ends of remote control."""
+
 import sys
 import time
 from functools import partial
@@ -155,7 +157,7 @@ class _Commands(click.Group):
         return [
             word
             for word in operations.words()
-            if not all(it.local for it in operations.under(word))
+            if not all(operation.local for operation in operations.under(word))
         ]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:

@@ -1,3 +1,5 @@
+"""`gatepost serve`, which starts the console, the API and MCP over HTTP."""
+
 import sys
 from collections.abc import Mapping
 
@@ -49,8 +51,8 @@ def command(
     given = invocation.app()
     log = Page(sys.stderr)
 
-    def progress(it: Progress) -> None:
-        log.line(Style.DIM(f"{it.subject}: "), it.detail or it.state)
+    def progress(update: Progress) -> None:
+        log.line(Style.DIM(f"{update.subject}: "), update.detail or update.state)
 
     def fresh() -> App:
         return App(given.cwd, given.env, caller=given.caller, progress=progress)
