@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gatepost.git import Git
 
-_PREFIX = "pack-gatepost-"
+_GOALS = "gatepost"  # the owner of the commits that the landing gate withholds
 
 
 class Kept(Struct, frozen=True):
@@ -27,21 +27,29 @@ class Kept(Struct, frozen=True):
         self.marker.unlink(missing_ok=True)
 
 
-def keep(git: Git, common: Path, commit: str, without: str, note: str) -> None:
+def keep(
+    git: Git, common: Path, commit: str, without: str | None, note: str, owner: str = _GOALS
+) -> None:
     """Keep a commit, and as much of its history as `without` lacks. `note` is one word, or none."""
     folder = common / "objects" / "pack"
-    marker = next((kept.marker for kept in all_kept(common) if kept.commit == commit), None)
+    marker = next((kept.marker for kept in all_kept(common, owner) if kept.commit == commit), None)
     if marker is None:
-        stem = f"{_PREFIX}{commit}"
-        revisions = f"{commit}\n^{without}\n".encode()
+        stem = f"pack-{owner}-{commit}"
+        revisions = f"{commit}\n^{without}\n" if without else f"{commit}\n"
         name = git.run(
-            "pack-objects", "--quiet", "--revs", "--window=0", str(folder / stem), stdin=revisions
+            "pack-objects",
+            "--quiet",
+            "--revs",
+            "--window=0",
+            str(folder / stem),
+            stdin=revisions.encode(),
         ).text
         marker = folder / f"{stem}-{name}.keep"
     with marker.open("a", encoding="ascii") as file:
         file.write(f"{note}\n")
 
 
-def all_kept(common: Path) -> list[Kept]:
-    markers = (common / "objects" / "pack").glob(f"{_PREFIX}*.keep")
-    return [Kept(marker.name.removeprefix(_PREFIX).partition("-")[0], marker) for marker in markers]
+def all_kept(common: Path, owner: str = _GOALS) -> list[Kept]:
+    """List the commits that are kept for an owner, which may be a glob pattern."""
+    markers = (common / "objects" / "pack").glob(f"pack-{owner}-*.keep")
+    return [Kept(marker.stem.split("-")[-2], marker) for marker in markers]

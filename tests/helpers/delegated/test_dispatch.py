@@ -98,13 +98,19 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
     lead.tool("helper_accept", id=first["id"])
     assert (project.path / "copy.py").read_text() == "uncommitted\nBROKEN\n"
     refused(lead.try_tool("helper_accept", id=second["id"]), "no longer fit")
-    assert "BROKEN" in project.git("show", f"refs/gatepost/helpers/{second['id']}")
+    assert "BROKEN" in project.git("show", pinned(project, second["id"]))
     refused(lead.try_shell("git add -A && git commit -m x"), "verif")
     refused(lead.try_work("verify"), "BROKEN")
     lead.write("copy.py", "sound\n")
     lead.work("verify")
     project.write({".git/hooks/pre-commit": "#!/bin/sh\necho My own hook; exit 1\n"})
     refused(lead.try_shell("git add -A && git commit -m x"), "My own hook")
+
+
+def pinned(project, helper_id):
+    """Return the commit of a helper's changes, from the file that the manual names."""
+    markers = project.path.glob(f".git/objects/pack/pack-helper-{helper_id}-*.keep")
+    return next((marker.stem.split("-")[-2] for marker in markers), None)
 
 
 def in_worktree(lead, command):
@@ -154,14 +160,37 @@ def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, pro
         in_worktree(lead, command)["id"] for command in ("echo a > a.py", "echo b > b.py", "true")
     )
     lead.tool("helper_accept", id=accepted)
-    assert "a.py" in project.git("show", f"refs/gatepost/helpers/{accepted}")
+    assert "a.py" in project.git("show", pinned(project, accepted))
     assert project.gatepost("gc", "--json").json["pins"] == 0
     assert project.gatepost("gc", "--days", "0", "--dry-run", "--json").json["pins"] == 1
     assert project.gatepost("gc", "--days", "0", "--json").json["pins"] == 1
-    assert (
-        project.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/gatepost/helpers")
-        == waiting
-    )
+    assert pinned(project, accepted) is None
+    assert "b.py" in project.git("show", pinned(project, waiting))
+
+
+def test_a_push_of_every_ref_does_not_send_a_helpers_changes(lead, project, tmp_path):
+    in_worktree(lead, "echo unscanned > a.py")
+    mirror = str(tmp_path / "mirror.git")
+    project.git("init", "--bare", mirror)
+    project.git("push", "--mirror", mirror)
+    assert "unscanned" not in project.git("-C", mirror, "log", "--all", "--patch")
+
+
+def test_a_helpers_changes_outlast_gits_garbage_collection(lead, project):
+    report = in_worktree(lead, "echo kept > a.py")
+    project.git("gc", "--prune=now")
+    lead.tool("helper_accept", id=report["id"])
+    assert (project.path / "a.py").read_text() == "kept\n"
+
+
+def test_changes_that_0_2_0_pinned_with_a_ref_are_accepted_and_lose_the_ref(lead, project):
+    id = in_worktree(lead, "echo old > a.py")["id"]
+    project.git("update-ref", f"refs/gatepost/helpers/{id}", pinned(project, id))
+    (marker,) = project.path.glob(".git/objects/pack/*.keep")
+    marker.unlink()
+    lead.tool("helper_accept", id=id)
+    assert (project.path / "a.py").read_text() == "old\n"
+    assert project.git("for-each-ref", "refs/gatepost/helpers") == ""
 
 
 def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, project):

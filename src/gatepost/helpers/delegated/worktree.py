@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 from gatepost.checkouts import Checkouts, scaffolds
@@ -11,18 +10,16 @@ from gatepost.checkouts.inventory import Inventory, Saved
 from gatepost.config import Policy
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.stop import Stop
-from gatepost.git import PLAIN_DIFF, Git
+from gatepost.git import PLAIN_DIFF
 from gatepost.git.changes import differences
 from gatepost.git.entries import is_gitlink
 from gatepost.git.move import move_files
 from gatepost.git.move.disk import file_at
-from gatepost.git.refs import dated_refs
+from gatepost.helpers.delegated import pins
 from gatepost.project.clone import Clone
 
-PINS = "refs/gatepost/helpers/"
 # a helper's file is written even outside the person's sparse patterns
 _WHOLE = "core.sparseCheckout=false"
-_ACCEPTED = "The helper's changes, accepted"
 _IDENTITY = {
     f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
 }
@@ -35,7 +32,8 @@ class HelperWorktree:
         self._checkout = checkouts.named(id)
         self._inventory = Inventory(self._checkout)
         self.path = self._checkout.path
-        self.ref = PINS + id
+        self._clone = clone
+        self._id = id
 
     def create(self, policy: Policy, stop: Stop) -> tuple[str, dict[str, str]]:
         """It holds what the checkout holds, committed or not. Returns its tree once set up, and its environment."""
@@ -60,9 +58,8 @@ class HelperWorktree:
             tree = self._checkout.tree()
             if tree != base:
                 before = self._commit(base, None, "Before the helper")
-                self._git.run(
-                    "update-ref", self.ref, self._commit(tree, before, "The helper's changes")
-                )
+                commit = self._commit(tree, before, "The helper's changes")
+                pins.pin(self._clone, self._id, commit)
             self._inventory.add_committed()
             self._inventory.add_caches()
         if rest := self._inventory.save_the_rest():
@@ -71,37 +68,40 @@ class HelperWorktree:
         return saved
 
     def changed(self) -> tuple[str, ...]:
-        if not self._git.resolve(self.ref):
+        commit = pins.pinned(self._clone, self._id)
+        if commit is None:
             return ()
-        return tuple(
-            self._git.fields("diff-tree", "-r", "-z", "--name-only", f"{self.ref}^", self.ref)
-        )
+        return tuple(self._git.fields("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit))
 
     def apply(self) -> None:
         """Make all of the changes or none, to the files alone."""
+        commit = pins.pinned(self._clone, self._id)
+        if commit is None:
+            message = "The helper's changes are no longer in this clone."
+            raise GatepostError("nothing-to-accept", message, "gatepost helper")
         patch = self._git.run(
-            "diff-tree", "-p", "--binary", *PLAIN_DIFF, f"{self.ref}^", self.ref
+            "diff-tree", "-p", "--binary", *PLAIN_DIFF, f"{commit}^", commit
         ).stdout
         with tempfile.TemporaryDirectory() as folder:
             index = Path(folder, "index")
-            before = self._stage_present_files(index)
+            before = self._stage_present_files(index, commit)
             patched = self._git.using(
                 GIT_INDEX_FILE=str(shutil.copy(index, Path(folder, "patched")))
             )
             done = patched.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch)
             if done.code:
-                raise self._conflict(done.stderr)
+                raise _conflict(commit, done.stderr)
             try:
                 move_files(self._git.using(_WHOLE), index, before, patched.text("write-tree"))
             except GatepostError as error:
                 if error.code == ErrorCode.OVERLAP:
-                    raise self._conflict(error.problem.message) from error
+                    raise _conflict(commit, error.problem.message) from error
                 raise
 
-    def _stage_present_files(self, index: Path) -> str:
+    def _stage_present_files(self, index: Path, commit: str) -> str:
         """Fill an index with what the checkout has at the changed paths, and its attributes. Returns the tree."""
         git = self._git
-        changes = differences(git, f"{self.ref}^", self.ref)
+        changes = differences(git, f"{commit}^", commit)
         attributes = git.fields(
             "ls-files", "-z", "-co", "--exclude-standard", ":(glob)**/.gitattributes"
         )
@@ -118,18 +118,8 @@ class HelperWorktree:
         private.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=listing)
         return private.text("write-tree")
 
-    def _conflict(self, cause: str) -> GatepostError:
-        message = (
-            "The changes no longer fit the checkout, which is as it was. Make them by "
-            f"hand.\n{cause}"
-        )
-        return GatepostError("conflict", message, f"git show {self.ref}")
-
     def mark_accepted(self) -> None:
-        """The pin itself says so, and since when, because it outlasts the ledger's record of its helper."""
-        self._git.run(
-            "update-ref", self.ref, self._commit(f"{self.ref}^{{tree}}", f"{self.ref}^", _ACCEPTED)
-        )
+        pins.mark_accepted(self._clone, self._id)
 
     def _commit(self, tree: str, parent: str | None, subject: str) -> str:
         parents = ("-p", parent) if parent else ()
@@ -138,17 +128,6 @@ class HelperWorktree:
         )
 
 
-def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
-    """Unpin the changes that were accepted long enough ago, and return how many.
-
-    Any others exist nowhere else, and stay.
-    """
-    before = time.time() - days * 86400
-    spent = [
-        pin.name
-        for pin in dated_refs(git, PINS)
-        if pin.subject == _ACCEPTED and pin.committed_at < before
-    ]
-    if not dry_run:
-        git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in spent).encode())
-    return len(spent)
+def _conflict(commit: str, cause: str) -> GatepostError:
+    message = "The changes no longer fit the checkout, which is as it was. Make them by hand."
+    return GatepostError("conflict", f"{message}\n{cause}", f"git show {commit}")

@@ -8,7 +8,7 @@ from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.checkouts.inventory import expire_saved
 from gatepost.config.layers import file_layer, load
-from gatepost.helpers.delegated import worktree
+from gatepost.helpers.delegated.pins import release_pins as release_helpers_pins
 from gatepost.landing.goals import leftovers
 from gatepost.ledger.user.database import UserLedger, user_ledger_file
 from gatepost.operations import Changes, Range, Who, operation
@@ -49,5 +49,5 @@ def gc(
     gate = landing_gate(app)
     checkouts = list(leftovers.remove_checkouts(gate, dry_run=dry_run))
     pins = leftovers.release_pins(gate, days, dry_run=dry_run)
-    pins += worktree.release_pins(app.clone.git, days, dry_run=dry_run)
+    pins += release_helpers_pins(app.clone, days, dry_run=dry_run)
     return Collected(checkouts, pins, dry_run)

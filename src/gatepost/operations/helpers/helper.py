@@ -10,7 +10,7 @@ from gatepost.core.error import GatepostError
 from gatepost.helpers import parents
 from gatepost.helpers.conversation import Conversation, ParentReply
 from gatepost.helpers.delegated.call_folder import forwarded
-from gatepost.helpers.delegated.worktree import PINS
+from gatepost.helpers.delegated.pins import pinned
 from gatepost.helpers.records import Helper
 from gatepost.helpers.reports import HelperReport, Reports, report
 from gatepost.helpers.store import HelperStore
@@ -119,12 +119,13 @@ def _located(app: App, store: HelperStore, helper: Helper) -> Helper:
     """
     clone = app.initialised_clone
     recorded = Path(helper.checkout)
-    if clone is None or not clone.git.resolve(PINS + helper.id):
+    commit = pinned(clone, helper.id) if clone else None
+    if clone is None or commit is None:
         return helper
     if not (recorded / ".git").exists():
         return store.change(helper, checkout=str(clone.root))
     if not App(recorded, app.env).clone.common.samefile(clone.common):
         message = f"Helper {helper.name} worked for {recorded}, of which this clone is a copy."
-        by_hand = f"git cherry-pick --no-commit {PINS}{helper.id}"
+        by_hand = f"git cherry-pick --no-commit {commit}"
         raise GatepostError("other-clone", message, by_hand)
     return helper
