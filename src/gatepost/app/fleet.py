@@ -1,15 +1,17 @@
 """Connects to the fleet's database, where `[fleet] database` or GATEPOST_DATABASE names one."""
 
 import copy
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.landing.fleet import location
-from gatepost.landing.fleet.dispatch import Dispatch
-from gatepost.ledger.fleet.nodes import FleetLedger
 
-_opened: WeakKeyDictionary[App, Dispatch] = WeakKeyDictionary()
+if TYPE_CHECKING:
+    from gatepost.landing.fleet.dispatch import Dispatch
+
+_opened: "WeakKeyDictionary[App, Dispatch]" = WeakKeyDictionary()
 
 
 def database_url(app: App) -> str:
@@ -19,14 +21,14 @@ def database_url(app: App) -> str:
     return location.database_url(app.clone, app.env)
 
 
-def dispatch(app: App) -> Dispatch | None:
+def dispatch(app: App) -> "Dispatch | None":
     """Return the App's one connection to the fleet, or None on a single machine."""
     if app not in _opened and (url := database_url(app)):
         _opened[app] = _connect(app, url)
     return _opened.get(app)
 
 
-def required_dispatch(app: App) -> Dispatch:
+def required_dispatch(app: App) -> "Dispatch":
     app.clone.require_initialised()
     fleet = dispatch(app)
     if fleet is None:
@@ -50,13 +52,11 @@ def without_database_url(app: App) -> App:
     return hidden
 
 
-def _connect(app: App, url: str) -> Dispatch:
+def _connect(app: App, url: str) -> "Dispatch":
     try:
-        from gatepost.ledger.fleet.postgres import Postgres  # loads psycopg, which is optional
+        from gatepost.landing.fleet.connection import connect  # loads psycopg, which is optional
     except ModuleNotFoundError as error:
         message = "A fleet needs the extra `fleet`. Install it from Gatepost's clone."
         install = "uv tool install --force '.[fleet]'"
         raise GatepostError("missing-extra", message, install, Exit.USAGE) from error
-    lease = app.clone.policy.fleet.lease
-    store = Postgres(url, location.schema_name(app.clone), "goals", "fleet", lease=lease)
-    return Dispatch(FleetLedger(store))
+    return connect(app.clone, url)

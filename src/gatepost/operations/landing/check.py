@@ -6,7 +6,8 @@ from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.landing.goals.submission import submit_range
 from gatepost.operations import Changes, Who, operation
-from gatepost.operations.landing.queue import RunResult, run_queue
+from gatepost.operations.landing.queue import run_queue
+from gatepost.operations.landing.run_result import RunResult
 
 
 @operation("check", Who.ANYONE, Changes.MORE)

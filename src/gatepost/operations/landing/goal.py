@@ -9,19 +9,17 @@ from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.app.landing import landing_gate
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goals.goal import GATES, Delivery, Goal, Step, Strategy
+from gatepost.core.goals.goal import Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import HistoryEntry
 from gatepost.landing.goals import controls, intake
 from gatepost.landing.goals.status import GoalStatus, status_of
-from gatepost.landing.goals.submission import submit_branches
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Changes, Range, Who, operation
 from gatepost.operations.fleet.nodes import known_node
 from gatepost.operations.landing.proposals import refresh_proposals
-from gatepost.operations.landing.queue import RunResult, run_queue
+from gatepost.operations.landing.run_result import RunResult
 
 Id = Annotated[str, "The goal, such as g12."]
 Notes = Annotated[str, "Words for the next agent."]
@@ -86,14 +84,9 @@ def submit(
     priority: Priority = 0,
 ) -> RunResult:
     """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
+    from gatepost.operations.landing import queue  # loads tree-sitter
 
-    gate = landing_gate(app)
-    handed_in = submit_branches(gate, branches, strategy, priority)
-    notes = handed_in.notes
-    if any(goal.step in GATES and not goal.waiting for goal in handed_in.goals):
-        notes += ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
-    statuses = [status_of(gate.goals, goal) for goal in handed_in.goals]
-    return RunResult(gate.target.label, statuses, notes)
+    return queue.hand_in(app, branches, strategy, priority)
 
 
 @operation("goal list", Who.ANYONE, Changes.NOTHING, tool="goal_list")
@@ -297,8 +290,9 @@ def _given(reason: str) -> str:
 
 
 def _carry_on(app: App, goal: Goal) -> RunResult:
+    from gatepost.operations.landing import queue  # loads tree-sitter
 
-    return run_queue(app, landing_gate(app), [goal.number])
+    return queue.carry_on(app, goal)
 
 
 def _changed(goal: Goal) -> GoalChanged:

@@ -10,7 +10,7 @@ from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target
 from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing.land import land
-from gatepost.operations.landing.queue import RunResult
+from gatepost.operations.landing.run_result import RunResult
 
 Key = Annotated[str, "The line that `gatepost key` prints on that machine, in quotes."]
 

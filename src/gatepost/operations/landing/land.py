@@ -7,7 +7,8 @@ from gatepost.app.landing import landing_gate
 from gatepost.core.goals.goal import Strategy
 from gatepost.landing.goals.submission import submit_branches
 from gatepost.operations import Changes, Who, operation
-from gatepost.operations.landing.queue import RunResult, run_queue
+from gatepost.operations.landing.queue import run_queue
+from gatepost.operations.landing.run_result import RunResult
 
 
 @operation("land", Who.ANYONE, Changes.MORE)

@@ -5,33 +5,47 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from msgspec import Struct
-
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
-from gatepost.core.error import Exit, Problem
-from gatepost.core.goals.goal import Step, goal_id
+from gatepost.app.landing import landing_gate
+from gatepost.core.error import Problem
+from gatepost.core.goals.goal import GATES, Goal, Step, Strategy, goal_id
 from gatepost.core.goals.history import Entered, HistoryEntry, Noted
 from gatepost.core.terminal import Progress
 from gatepost.inbox.notify import notifying
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.history_text import narrate
-from gatepost.landing.goals.status import GoalStatus, status_of
+from gatepost.landing.goals.status import status_of
+from gatepost.landing.goals.submission import submit_branches
+from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.train.scheduler import Scheduler
+from gatepost.operations.landing.run_result import RunResult
 
 _LOOK_EVERY = 1.0  # seconds
 
 
-class RunResult(Struct, frozen=True, omit_defaults=True):
-    target: str
-    goals: list[GoalStatus]
-    notes: tuple[str, ...] = ()
-    error: Problem | None = None
+def hand_in(
+    app: App, branches: tuple[str, ...], strategy: Strategy | None, priority: int
+) -> RunResult:
+    """Queue branches, and leave the work to another process."""
+    context = landing_gate(app)
+    handed_in = submit_branches(context, branches, strategy, priority)
+    notes = handed_in.notes
+    if any(goal.step in GATES and not goal.waiting for goal in handed_in.goals):
+        notes += ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
+    statuses = [status_of(context.goals, goal) for goal in handed_in.goals]
+    return RunResult(context.target.label, statuses, notes)
 
-    @property
-    def exit(self) -> Exit:
-        exits = {goal.exit for goal in self.goals} if self.error else set()
-        return next((worst for worst in (Exit.FAILED, Exit.WAITING) if worst in exits), Exit.DONE)
+
+def carry_on(app: App, goal: Goal) -> RunResult:
+    """Work the queue until one goal ends or waits."""
+    return run_queue(app, landing_gate(app), [goal.number])
+
+
+def look_at_proposals(app: App) -> None:
+    """Record the review branches that have been merged, as far as this clone has fetched."""
+    context = landing_gate(app)
+    review_proposals(context, context.target.last_seen())
 
 
 @contextmanager
@@ -62,15 +76,15 @@ def _reporting_stopped_workers(app: App) -> Iterator[None]:
 
 def run_queue(
     app: App,
-    gate: LandingContext,
+    context: LandingContext,
     wanted: Collection[int] | None,
     notes: tuple[str, ...] = (),
     *,
     wake: bool = True,
 ) -> RunResult:
-
-    goals = gate.goals
-    remarks = defaultdict[int, tuple[str, ...]](tuple)
+    """Work the queue until the wanted goals, or else all, have ended or wait."""
+    goals = context.goals
+    notes_by_goal = defaultdict[int, tuple[str, ...]](tuple)
     labels: dict[int, str] = {}
     states: dict[int, Step] = {}
 
@@ -84,7 +98,7 @@ def run_queue(
         if isinstance(fact, Entered):
             states[number] = fact.step
         if isinstance(fact, Noted) and fact.notable:
-            remarks[number] += (fact.text,)
+            notes_by_goal[number] += (fact.text,)
         app.progress(Progress(labels[number], states[number], narrate(fact).text))
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
@@ -92,14 +106,18 @@ def run_queue(
             Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`")
         )
     with notifying(app), _reporting_stopped_workers(app):
-        seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
-    if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
+        seen_to = Scheduler(context, wanted, on_entry).run(wake=wake)
+    if (
+        fleet
+        and context.target.remote
+        and (obstacle := context.target.follow(context.target.look()))
+    ):
         notes += (obstacle,)
-    standings = [status_of(goals, goals.get(number), remarks[number]) for number in seen_to]
+    statuses = [status_of(goals, goals.get(number), notes_by_goal[number]) for number in seen_to]
     # Cancelling one goal is no failure of a run over them all.
     stopped = [
         status
-        for status in standings
+        for status in statuses
         if status.exit and (wanted is not None or status.step is not Step.CANCELLED)
     ]
     error = None
@@ -108,4 +126,4 @@ def run_queue(
         error = worst.problem or Problem(
             "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
         )
-    return RunResult(gate.target.label, standings, notes, error)
+    return RunResult(context.target.label, statuses, notes, error)

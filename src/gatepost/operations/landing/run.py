@@ -8,7 +8,8 @@ from gatepost.core.error import GatepostError
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.publish.late_pushes import notice_late_arrivals
 from gatepost.operations import Changes, Who, operation
-from gatepost.operations.landing.queue import RunResult, run_queue
+from gatepost.operations.landing.queue import run_queue
+from gatepost.operations.landing.run_result import RunResult
 
 
 @operation("run", Who.ANYONE, Changes.MORE)

@@ -3,7 +3,7 @@
 from gatepost.core.goals.goal import Step
 from gatepost.landing.goals.history_text import outcome
 from gatepost.landing.goals.status import GoalStatus
-from gatepost.operations.landing.queue import RunResult
+from gatepost.operations.landing.run_result import RunResult
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.terminal import state_style
 from gatepost.surfaces.cli.views import show
