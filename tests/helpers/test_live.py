@@ -34,9 +34,9 @@ def ending(host, text):
 def told(host, marker):
     """All that the conversation which began with `marker` was told, by its end."""
     return [
-        it
-        for it in host.model.requests
-        if marker in it.prompts[:20_000] and "Go on." not in it.prompts
+        request
+        for request in host.model.requests
+        if marker in request.prompts[:20_000] and "Go on." not in request.prompts
     ][-1].text
 
 
@@ -81,7 +81,7 @@ def test_a_hosts_own_helpers_are_held_to_their_roles(live, name, project):
         host.write(project.path / "after.py", "after\n"),
     )
     listed = project.gatepost("helper", "--json").json["helpers"]
-    assert [(it["role"], it["state"]) for it in listed] == [
+    assert [(helper["role"], helper["state"]) for helper in listed] == [
         ("scout", "done"),
         ("worker", "failed"),
     ], ran.text
@@ -128,8 +128,10 @@ def test_a_smart_workers_own_helper_has_no_shell_and_no_way_to_write(live, proje
     )
     host.model.script(*steps, when="THINKING")
     project.gatepost("delegate", "smart-worker", "THINKING", "--worktree")
-    offered = next(it.tools for it in host.model.requests if "SCOUTING" in it.prompts)
-    assert {it["function"]["name"] for it in offered} == {"read", "grep", "find", "ls"}
+    offered = next(
+        request.tools for request in host.model.requests if "SCOUTING" in request.prompts
+    )
+    assert {tool["function"]["name"] for tool in offered} == {"read", "grep", "find", "ls"}
     assert "may start only a scout" in told(host, "THINKING")
     assert "app.py:1: here" in told(host, "THINKING")
 

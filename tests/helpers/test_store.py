@@ -59,7 +59,7 @@ def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
     assert store.writer("/work").id == first.id
     store.change(first, seen=first.seen - 901)
     store.lease(second, "/work")
-    assert [it.id for it in store.helpers.find(lease="/work")] == [second.id]
+    assert [holder.id for holder in store.helpers.find(lease="/work")] == [second.id]
 
 
 def test_helpers_are_kept_as_long_as_decisions():

@@ -32,9 +32,9 @@ def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, l
     proxy = programs.start("remote", "connect", link.said["code"], "--name", "laptop", home=laptop)
     machine = proxy.said["machine"]
     assert not [
-        it
-        for it in psutil.Process(link.process.pid).net_connections()
-        if it.status == psutil.CONN_LISTEN
+        connection
+        for connection in psutil.Process(link.process.pid).net_connections()
+        if connection.status == psutil.CONN_LISTEN
     ]
     assert proxy.http("/api/asks", {}, Authorization="Bearer wrong").status == 401
     assert proxy.http("/api/asks", {}, Origin="http://elsewhere.example").status == 403
@@ -126,7 +126,7 @@ def test_plans_are_approved_over_the_link_while_their_agent_waits(steered, repo)
         coder.work("enter_plan")
         presented = pool.submit(coder.try_work, "plan", agree=False)
         (plan,) = wait_for(
-            lambda: [it for it in steered("plans", "--json").json["plans"] if it["ask"]]
+            lambda: [plan for plan in steered("plans", "--json").json["plans"] if plan["ask"]]
         )
         stale = steered("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
         assert stale.json["error"]["code"] == "stale"

@@ -48,7 +48,7 @@ def code_on(terminal):
     lines = terminal.text.splitlines()
     row = next(number for number, line in enumerate(lines) if "gp1" in line)
     left = lines[row].index("gatepost remote" if "remote connect" in lines[row] else "gp1")
-    rest = "".join(it[left:].partition("\u2503")[0] for it in lines[row:])
+    rest = "".join(line[left:].partition("\u2503")[0] for line in lines[row:])
     return re.search(r"gp1[a-z2-7]{96}@ws://[\d.]+:\d+", "".join(rest.split()))[0]
 
 
@@ -83,7 +83,7 @@ def test_claude_codes_ask_is_answered_from_a_second_network_namespace(
         wait_for(
             lambda: (
                 "All finished."
-                in [it["text"] for it in afar("session", "follow", ask["session"])["lines"]]
+                in [line["text"] for line in afar("session", "follow", ask["session"])["lines"]]
             )
         )
 

@@ -58,14 +58,14 @@ class SteeredMachine:
 
         async def every():
             async with self.visit(**who) as connection:
-                return await asyncio.gather(*(one(connection, it) for it in bodies))
+                return await asyncio.gather(*(one(connection, body) for body in bodies))
 
         return asyncio.run(every())
 
     @property
     def devices(self):
         with Pairings(self.app.places) as pairings:
-            return [it.key for it in pairings.devices()]
+            return [device.key for device in pairings.devices()]
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ def test_a_repeated_request_is_done_once_at_most(steered):
 def test_a_request_out_of_its_turn_does_nothing(steered, sent):
     steered.relay.up = lambda frames: {
         3: [],
-        4: [frames[it] for it in sent if it < len(frames)],
+        4: [frames[index] for index in sent if index < len(frames)],
     }.get(len(frames), frames[-1:])
     with pytest.raises(Dropped):
         steered.post(b"deny 1", b"allow 1")
@@ -240,5 +240,5 @@ def test_a_revoked_device_that_says_nothing_is_shut_out_too(steered, monkeypatch
 
 def test_the_machine_dials_again_after_a_cut(steered):
     steered.relay.cut()
-    wait_for(lambda: sum("/listen/" in it for it in steered.relay.paths) == 2)
+    wait_for(lambda: sum("/listen/" in path for path in steered.relay.paths) == 2)
     assert steered.post(b"allow 1") == [b"allow 1"]

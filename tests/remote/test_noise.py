@@ -7,7 +7,7 @@ from noise.connection import Keypair, NoiseConnection
 from gatepost.remote.channel import PROTOCOL
 
 PUBLISHED = json.loads(Path(__file__).with_name("noise-vectors.json").read_text())["vectors"]
-VECTORS = {it["protocol_name"]: it for it in PUBLISHED}
+VECTORS = {vector["protocol_name"]: vector for vector in PUBLISHED}
 
 
 def party(vector, side):

@@ -90,7 +90,7 @@ def test_a_revoked_device_cannot_return_with_a_code_that_it_saw(pairings):
 
 def test_a_machine_cannot_take_anothers_name_or_put_a_command_in_its_own(pairings):
     names = [
-        pairings.pin(it, Address("ws://r", b"room", bytes([n]))).name
-        for n, it in enumerate(["a", "a", "-$(b)"])
+        pairings.pin(name, Address("ws://r", b"room", bytes([n]))).name
+        for n, name in enumerate(["a", "a", "-$(b)"])
     ]
     assert names == ["a", "a-2", "b"]

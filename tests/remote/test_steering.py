@@ -128,8 +128,8 @@ def test_following_gives_each_line_once_and_the_conversation_only_while_a_device
     agent.say("This is private")
     agent.shell("git status")
     lines = [
-        (it.kind, it.text)
-        for it in (*first.lines, *session.follow(app, "s1", after=first.after).lines)
+        (line.kind, line.text)
+        for line in (*first.lines, *session.follow(app, "s1", after=first.after).lines)
     ]
     assert lines == [
         ("request", "Tidy up"),

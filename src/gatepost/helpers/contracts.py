@@ -95,4 +95,6 @@ def redacted(fields: Mapping[str, object], known_secrets: Collection[str] = ()) 
             return list(map(clean, value))
         return secrets.redact(value, known_secrets) if isinstance(value, str) else value
 
-    return json.dumps({name: clean(it) for name, it in fields.items()}, ensure_ascii=False)
+    return json.dumps(
+        {name: clean(field_value) for name, field_value in fields.items()}, ensure_ascii=False
+    )

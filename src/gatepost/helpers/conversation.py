@@ -44,7 +44,7 @@ class Conversation:
                 store.tell_parent(
                     self.helper, f"asks: {quoted(question)} Answer with the tool helper_answer."
                 )
-        if answer := store.wait(self.helper, seconds, lambda it: bool(it.answer)).answer:
+        if answer := store.wait(self.helper, seconds, lambda current: bool(current.answer)).answer:
             store.change(self.helper, question="", answer="")
             return ParentReply("Your parent has answered.", answer)
         return ParentReply(

@@ -93,7 +93,7 @@ class SessionGate:
                 self._store.change(helper, seen=time.time())
         for checkout in limits.written(action, analysis):
             if (holder := self._store.writer(checkout)) and all(
-                it.id != holder.id for it in acting
+                other.id != holder.id for other in acting
             ):
                 return taken(holder)
         if _CLOSING.intersection(limits.tool_names(action, analysis)):
@@ -118,7 +118,7 @@ class SessionGate:
         found = self._store.acting(
             event.session, event.helper, marked=profile_of(event.host).helpers.marks_calls
         )
-        unlisted = all(it.ended and not it.stopping for it in found) and (
+        unlisted = all(helper.ended and not helper.stopping for helper in found) and (
             found or event.helper_kind
         )
         if event.helper and event.moment is EventKind.BEFORE_CALL and unlisted:
@@ -135,8 +135,10 @@ class SessionGate:
         if len(acting) > 1 or (event.helper and not acting):
             return None
         messages = self._store.take_messages(event.session, acting[0].id if acting else "")
-        wanted = (it for it in messages if self._policy.staffing.peers or not it.peer)
-        texts = [peers.labelled(it) if it.peer else it.text for it in wanted]
+        wanted = (
+            message for message in messages if self._policy.staffing.peers or not message.peer
+        )
+        texts = [peers.labelled(message) if message.peer else message.text for message in wanted]
         return GateResult(context="\n".join(texts)) if texts else None
 
 

@@ -77,9 +77,11 @@ class HostedHelpers:
             if not (role := self._role_of(event.helper_kind)):
                 return None
             waiting = [
-                it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role
+                other
+                for other in self._live()
+                if other.state is HelperState.LAUNCHING and other.role is role
             ]
-            waiting = [it for it in waiting if it.parent == waiting[0].parent]
+            waiting = [other for other in waiting if other.parent == waiting[0].parent]
             helper = waiting[-1] if waiting else self._new(role, event.helper_kind)
             # The host may have put it in a worktree, whose lease it takes with its first change.
             here = self._checkout
@@ -97,10 +99,14 @@ class HostedHelpers:
 
     def returned(self, action: Action) -> None:
         """The call that started a helper has come back, which in the background is long before the helper does."""
-        same = [it for it in self._live() if it.call == self._call and it.kind == action.helper]
+        same = [
+            other
+            for other in self._live()
+            if other.call == self._call and other.kind == action.helper
+        ]
         if not (
             helper := next(
-                (it for it in same if it.task == _task(action)), same[0] if same else None
+                (other for other in same if other.task == _task(action)), same[0] if same else None
             )
         ):
             return
@@ -129,7 +135,7 @@ class HostedHelpers:
         if hosts.counts_as(kind, self._host, self._policy.staffing) is None:
             if kind.lower().startswith(KIND_PREFIX):
                 return _unclear(
-                    f"There is no helper `{kind}`. {nearest(kind, (it.kind for it in Role))}"
+                    f"There is no helper `{kind}`. {nearest(kind, (known.kind for known in Role))}"
                 )
             if self._governed:
                 return _unclear(
@@ -153,16 +159,18 @@ class HostedHelpers:
     ) -> Problem | None:
         if self._host.marks_calls:
             launching = (
-                it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role
+                other
+                for other in self._live()
+                if other.state is HelperState.LAUNCHING and other.role is role
             )
             mixed = any(
-                it.parent != _id_of(parent) and time.time() - it.seen < LAUNCH_SECONDS
-                for it in launching
+                other.parent != _id_of(parent) and time.time() - other.seen < LAUNCH_SECONDS
+                for other in launching
             )
             when = "is under way"
         else:
-            roles = [role, *(it.role for it in self._live())]
-            only_readers = all(it and not it.can.writes for it in roles)
+            roles = [role, *(helper.role for helper in self._live())]
+            only_readers = all(role and not role.can.writes for role in roles)
             mixed = len(roles) > 1 and not only_readers and kind not in self._host.readers
             when = "has ended"
         message = (
@@ -204,7 +212,7 @@ class HostedHelpers:
         )
 
     def _live(self) -> list[Helper]:
-        return [it for it in self._store.live(self._event.session) if not it.delegated]
+        return [helper for helper in self._store.live(self._event.session) if not helper.delegated]
 
     @property
     def _call(self) -> str:

@@ -17,7 +17,7 @@ def counts_as(kind: str, host: Helpers, settings: Staffing) -> Role | Literal["s
     """
     kind = kind.lower()
     if kind.startswith(KIND_PREFIX):
-        return next((it for it in Role if it.kind == kind), None)
+        return next((role for role in Role if role.kind == kind), None)
     for pattern, setting in settings.kinds.items():
         if fnmatchcase(kind, pattern.lower()):
             return setting if setting == "session" else Role(setting)

@@ -40,7 +40,12 @@ def checkout_or_folder(path: str) -> str:
 
 def _checkout_at(path: str) -> Path | None:
     return next(
-        (it for it in (Path(path), *Path(path).parents) if os.path.lexists(it / ".git")), None
+        (
+            folder
+            for folder in (Path(path), *Path(path).parents)
+            if os.path.lexists(folder / ".git")
+        ),
+        None,
     )
 
 
@@ -106,14 +111,16 @@ def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) ->
         )
     if role.can.writes:
         strays = not helper.delegated and any(
-            it != helper.checkout for it in written(action, analysis)
+            checkout != helper.checkout for checkout in written(action, analysis)
         )
         return (
             _refusal("other-checkout", f"This {role} works only in {helper.checkout}.")
             if strays
             else None
         )
-    if all(_reader_may(helper, role, action, analysis, it, reads) for it in analysis.effects):
+    if all(
+        _reader_may(helper, role, action, analysis, effect, reads) for effect in analysis.effects
+    ):
         return None
     may = "reads, and runs tests and linters" if role.can.tests else "reads"
     return _refusal(

@@ -33,7 +33,9 @@ def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
     session = store.sessions.get(caller.session)
     host = profile_of(session.host if session else "").helpers
     acting = [
-        it for it in store.acting(caller.session, caller.helper, marked=host.marks_calls) if it.role
+        helper
+        for helper in store.acting(caller.session, caller.helper, marked=host.marks_calls)
+        if helper.role
     ]
     if len(acting) > 1:
         message = (

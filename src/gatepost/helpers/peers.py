@@ -10,9 +10,11 @@ _MOST_WAITING = 20
 
 def send(store: HelperStore, sender: str, target: str, text: str) -> str:
     """Returns the target's whole id."""
-    linked = [it.target for it in store.links.find(sender=sender)]
+    linked = [link.target for link in store.links.find(sender=sender)]
     named = (
-        [target] if target in linked else [it for it in linked if target and it.startswith(target)]
+        [target]
+        if target in linked
+        else [session_id for session_id in linked if target and session_id.startswith(target)]
     )
     if len(named) != 1:
         message = (
@@ -24,7 +26,9 @@ def send(store: HelperStore, sender: str, target: str, text: str) -> str:
     if session is None or session.ended:
         raise GatepostError("no-session", f"Session {named[0]} has ended.", "gatepost peer")
     if (
-        sum(it.peer == sender for it in store.messages.find(session=session.id, helper=""))
+        sum(
+            message.peer == sender for message in store.messages.find(session=session.id, helper="")
+        )
         >= _MOST_WAITING
     ):
         raise GatepostError(

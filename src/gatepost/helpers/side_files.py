@@ -25,7 +25,7 @@ def copy(
         raise _refused(f"A result has at most {MOST_FILES} files.")
     contents = {
         path: _content(path, checkout, may_read)
-        for path in (Path(os.path.realpath(it)) for it in names)
+        for path in (Path(os.path.realpath(name)) for name in names)
     }
     copies = []
     for number, (path, content) in enumerate(contents.items(), 1):
@@ -51,7 +51,9 @@ def read_plain(path: Path, most: int) -> bytes | None:
     """For a place that a helper can write, where a link or a pipe may be waiting."""
     with (
         suppress(OSError),
-        open(path, "rb", opener=lambda it, _: os.open(it, os.O_NOFOLLOW | os.O_NONBLOCK)) as file,
+        open(
+            path, "rb", opener=lambda name, _: os.open(name, os.O_NOFOLLOW | os.O_NONBLOCK)
+        ) as file,
     ):
         if path.is_file() and len(content := file.read(most + 1) or b"") <= most:
             return content

@@ -60,13 +60,15 @@ class HelperStore:
     def live(self, session: str) -> list[Helper]:
         """The latest first."""
         found = map(self._recovered, self.helpers.find(session=session, ended=False))
-        return sorted((it for it in found if not it.ended), key=lambda it: -it.started)
+        return sorted(
+            (helper for helper in found if not helper.ended), key=lambda helper: -helper.started
+        )
 
     def acting(self, session: str, agent: str, *, marked: bool) -> list[Helper]:
         """The helpers whose call this may be. Where a host does not mark calls, that is each that it is running."""
         if agent:
             return self.helpers.find(1, session=session, agent=agent)
-        return [] if marked else [it for it in self.live(session) if not it.delegated]
+        return [] if marked else [helper for helper in self.live(session) if not helper.delegated]
 
     def change(self, helper: Helper, **changes: object) -> Helper:
         with self.database.transaction():
@@ -146,7 +148,7 @@ class HelperStore:
             for message in messages:
                 if about and message.about != about:
                     self.messages.put(message)
-        return [it for it in messages if not about or it.about == about]
+        return [message for message in messages if not about or message.about == about]
 
     def _recovered(self, helper: Helper) -> Helper:
         if helper.ended or not helper.process or is_running(helper.process):

@@ -57,12 +57,12 @@ def gather(app: App, most: int) -> Inbox:
     if not app.initialised_clone:
         return Inbox(len(asks), asks[:most])
     attention = needing_attention(app.clone)
-    plans = _plans(app, asks) if attention or any(it.each_time for it in asks) else []
-    asks = [it for it in asks if all(it.id != plan.ask for plan in plans)]
+    plans = _plans(app, asks) if attention or any(ask.each_time for ask in asks) else []
+    asks = [ask for ask in asks if all(ask.id != plan.ask for plan in plans)]
     other = [
-        Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
-        for it in attention
-        if all(it.work != plan.work for plan in plans)
+        Problem("work", f"{need.work} ({need.title}) {need.why}", need.next)
+        for need in attention
+        if all(need.work != plan.work for plan in plans)
     ]
     sessions = Inbox(len(asks) + len(plans) + len(other), asks[:most], plans, other=other)
     try:
@@ -74,20 +74,20 @@ def gather(app: App, most: int) -> Inbox:
 
 def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
     stopped = [
-        due(ledger, it)
-        for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))
+        due(ledger, goal)
+        for goal in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))
     ]
     verdicts = [
-        it
-        for it in stopped
-        if it.standing.problem and it.standing.problem.code == ErrorCode.VERDICT_NEEDED
+        entry
+        for entry in stopped
+        if entry.standing.problem and entry.standing.problem.code == ErrorCode.VERDICT_NEEDED
     ]
     return replace(
         inbox,
         total=inbox.total + overview.waiting(ledger.store) + overview.failed(ledger.store),
         verdicts=verdicts,
-        waiting=[it for it in stopped if it not in verdicts],
-        failed=[due(ledger, it) for it in ledger.failing([Step.FAILED], most)],
+        waiting=[entry for entry in stopped if entry not in verdicts],
+        failed=[due(ledger, goal) for goal in ledger.failing([Step.FAILED], most)],
     )
 
 
@@ -96,10 +96,12 @@ def due(ledger: Goals, goal: Goal) -> Due:
     if not (goal.failure and goal.failure.problem.code == ErrorCode.CHECK_FAILED):
         return found
     checked = (
-        it.fact for it in reversed(ledger.history(goal.number)) if isinstance(it.fact, Checked)
+        entry.fact
+        for entry in reversed(ledger.history(goal.number))
+        if isinstance(entry.fact, Checked)
     )
     return replace(
-        found, failed_check=next((it.result.name for it in checked if not it.result.passed), "")
+        found, failed_check=next((run.result.name for run in checked if not run.result.passed), "")
     )
 
 
@@ -120,9 +122,9 @@ def waiting_plan(work: Work, asks: list[Ask]) -> WaitingPlan | None:
             consent = question(text, None).consent
             ask = next(
                 (
-                    it.id
-                    for it in asks
-                    if it.session == work.session and consent in (it.key, *it.consents)
+                    ask.id
+                    for ask in asks
+                    if ask.session == work.session and consent in (ask.key, *ask.consents)
                 ),
                 None,
             )

@@ -103,12 +103,20 @@ def _needs(app: App) -> Iterator[tuple[str, Notice]]:
         ("waiting", "waits for you", inbox.waiting),
         ("failed", "failed", inbox.failed),
     ):
-        for it in (due.standing for due in goals):
+        for goal in (due.standing for due in goals):
             # A goal that waits enters a new occurrence whenever it is looked at again.
             key = digest(
-                [kind, app.clone.key, it.id, it.candidate, it.occurrence if kind == "failed" else 0]
+                [
+                    kind,
+                    app.clone.key,
+                    goal.id,
+                    goal.candidate,
+                    goal.occurrence if kind == "failed" else 0,
+                ]
             )
             yield (
                 key,
-                notice(kind, it.id, f"{it.id} {words}", it.title, f"gatepost goal show {it.id}"),
+                notice(
+                    kind, goal.id, f"{goal.id} {words}", goal.title, f"gatepost goal show {goal.id}"
+                ),
             )

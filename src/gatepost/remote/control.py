@@ -174,7 +174,7 @@ def paired_machine(places: Places, name: str) -> Machine:
     """With no name, the only one."""
     with Pairings(places) as pairings:
         machines = pairings.machines()
-    found = [it for it in machines if name in ("", it.name)]
+    found = [machine for machine in machines if name in ("", machine.name)]
     if len(found) == 1:
         return found[0]
     if not machines:
@@ -182,7 +182,7 @@ def paired_machine(places: Places, name: str) -> Machine:
             "This device is paired with no machine. Run `gatepost remote` on one for its code."
         )
         raise GatepostError("no-machine", message, "gatepost remote connect CODE", Exit.USAGE)
-    message = f"Name one of the paired machines: {listed(it.name for it in machines)}."
+    message = f"Name one of the paired machines: {listed(machine.name for machine in machines)}."
     raise GatepostError(
         "no-machine", message, f"gatepost remote connect {machines[0].name}", Exit.USAGE
     )
@@ -191,7 +191,7 @@ def paired_machine(places: Places, name: str) -> Machine:
 def code_or_machine(places: Places, given: str) -> Code:
     """A paired machine's address needs no secret. Whatever else looks like a piece of a code is refused as one."""
     with Pairings(places) as pairings:
-        is_name = any(it.name == given for it in pairings.machines())
+        is_name = any(machine.name == given for machine in pairings.machines())
     if Code.resembles(given) and not is_name:
         return Code.parse(given)
     return Code(paired_machine(places, given).address, b"")

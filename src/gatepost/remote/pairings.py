@@ -52,7 +52,7 @@ class Pairings:
         with self._database.transaction():
             spend = "DELETE FROM pairing_codes WHERE digest = ? AND expires > ?"
             if self._database.execute(spend, [_digest(secret), now]) and not self.device(key):
-                name = _free_name(name, {it.name for it in self.devices()})
+                name = _free_name(name, {device.name for device in self.devices()})
                 self._database.execute(
                     "INSERT INTO devices VALUES (?, ?, ?, ?)", [key, name, now, now]
                 )
@@ -60,7 +60,7 @@ class Pairings:
             return self.device(key)
 
     def device(self, key: bytes) -> Device | None:
-        return next((it for it in self.devices() if it.key == key), None)
+        return next((device for device in self.devices() if device.key == key), None)
 
     def devices(self) -> list[Device]:
         return [
@@ -77,7 +77,7 @@ class Pairings:
     def pin(self, name: str, address: Address) -> Machine:
         """A name is never taken from the key that has it."""
         with self._database.transaction():
-            names = {it.address.key: it.name for it in self.machines()}
+            names = {machine.address.key: machine.name for machine in self.machines()}
             name = names.get(address.key) or _free_name(name, set(names.values()))
             values = (address.key, name, address.relay, address.room)
             self._database.execute("INSERT OR REPLACE INTO machines VALUES (?, ?, ?, ?)", values)
@@ -99,4 +99,6 @@ def _free_name(wanted: str, taken: set[str]) -> str:
     """The other side chooses it, and it is printed in commands that the person will paste."""
     name = re.sub(r"[^\w.]+", "-", wanted[:40]).strip("-.") or "unnamed"
     numbered = (f"{name}-{number}" for number in itertools.count(2))
-    return next(it for it in itertools.chain([name], numbered) if it not in taken)
+    return next(
+        candidate for candidate in itertools.chain([name], numbered) if candidate not in taken
+    )

@@ -18,7 +18,11 @@ from gatepost.work.guards.fixes import add_trailer
 def main(name: str, argument: str) -> int:
     """The argument is the message's file, or the lines of the ref transaction."""
     git = next(
-        (it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"),
+        (
+            process
+            for process in lineage(os.getppid())
+            if process.argv and os.path.basename(process.argv[0]) == "git"
+        ),
         None,
     )
     if git is None or not judge.is_git_commit(git.argv):

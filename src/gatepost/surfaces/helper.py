@@ -33,7 +33,9 @@ def _carry_out(app: App, helper: Helper, request: ForwardedCall) -> Struct:
         raise GatepostError("coordinators", "That is for the coordinator.", "gatepost yield --help")
     try:
         (operation,) = (
-            it for it in operations.under(request.tool.partition("_")[0]) if it.tool == request.tool
+            known
+            for known in operations.under(request.tool.partition("_")[0])
+            if known.tool == request.tool
         )
         arguments = calls.arguments_for(operation, request.arguments, strict=True)
         return operation.call(

@@ -60,10 +60,10 @@ def _relay(app: App, tools: dict[str, ToolDescription]) -> None:
     listener = socket.create_server(("127.0.0.1", 0))
     key = os.urandom(24).hex()
     models = []
-    for number, (name, it) in enumerate(served.items()):
-        api, catalogue = _IN_PI[it.wire.value]
+    for number, (name, location) in enumerate(served.items()):
+        api, catalogue = _IN_PI[location.wire.value]
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/{number}"
-        models.append(_Model(name, api, url, (catalogue, it.model.partition("@")[0])))
+        models.append(_Model(name, api, url, (catalogue, location.model.partition("@")[0])))
     _say(_Offer(tools, models, key))
     # Pi is not kept waiting for these imports: the listener queues an early request.
     from gatepost.agents.model.relay import VertexRelay

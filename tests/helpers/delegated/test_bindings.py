@@ -10,14 +10,18 @@ def bound(role, host="claude", **roles):
 
 
 def test_an_unbound_role_gets_its_tier_on_the_sessions_host():
-    tiers = [(it.model, it.effort) for it in map(bound, ("scout", "worker", "smart-worker"))]
+    tiers = [
+        (chosen.model, chosen.effort) for chosen in map(bound, ("scout", "worker", "smart-worker"))
+    ]
     assert tiers == [("haiku", "low"), ("sonnet", "max"), ("opus", "high")]
     on_codex = [
-        (it.model, it.effort)
-        for it in (bound(it, "codex") for it in ("scout", "worker", "smart-worker"))
+        (chosen.model, chosen.effort)
+        for chosen in (bound(role, "codex") for role in ("scout", "worker", "smart-worker"))
     ]
     assert on_codex == [("gpt-5.6-sol", "low"), ("gpt-5.6-luna", "max"), ("gpt-5.6-sol", "high")]
-    assert [(it.host, it.model) for it in bound("scout").fallbacks] == [("claude", "")]
+    assert [(fallback.host, fallback.model) for fallback in bound("scout").fallbacks] == [
+        ("claude", "")
+    ]
     assert bound("scout", host="") is None
 
 
@@ -29,5 +33,5 @@ def test_explicit_bindings_and_their_fallbacks_are_kept():
     inherited = bound("worker", default=own | {"model": "mine", "effort": "low"})
     assert inherited.model == "mine"
     assert inherited.effort == "low"
-    assert [it.label for it in inherited.fallbacks] == ["host gemini", "command"]
+    assert [fallback.label for fallback in inherited.fallbacks] == ["host gemini", "command"]
     assert bound("scout", scout={"none": True}) is None

@@ -91,7 +91,7 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
         lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True)
         for _ in range(2)
     ]
-    first, second = (lead.tool("helper_report", id=it["id"], wait=True) for it in started)
+    first, second = (lead.tool("helper_report", id=helper["id"], wait=True) for helper in started)
     assert first["changed"] == ["copy.py"]
     assert not (project.path / "copy.py").exists()
     assert len(project.git("worktree", "list").splitlines()) == 1

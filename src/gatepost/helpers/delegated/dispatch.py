@@ -120,7 +120,7 @@ class Dispatcher:
 
     def _record(self, helper: Helper) -> None:
         with self.store.database.transaction():
-            running = [it for it in self.store.live(helper.session) if it.delegated]
+            running = [other for other in self.store.live(helper.session) if other.delegated]
             if len(running) >= self.policy.staffing.most:
                 message = (
                     f"{counted(len(running), 'helper')} at once is the limit, `[staffing] most`. "
@@ -153,4 +153,4 @@ class Dispatcher:
 
 
 def _process(pid: int) -> str:
-    return next((it.key for it in lineage(pid)), f"{pid}@0")
+    return next((found.key for found in lineage(pid)), f"{pid}@0")

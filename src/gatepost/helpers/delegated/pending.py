@@ -45,4 +45,6 @@ class PendingCall:
     def end(self) -> tuple[str, ...]:
         """Returns the paths that changed."""
         ended = pending.end(self._checkout, self._event)
-        return tuple(sorted(p for it in ended for p in attribution.changed_by(self._checkout, it)))
+        return tuple(
+            sorted(p for call in ended for p in attribution.changed_by(self._checkout, call))
+        )
