@@ -10,7 +10,7 @@ from gatepost.app.verifier import verifier
 from gatepost.app.work import checkout
 from gatepost.core.calls.event import EventKind
 from gatepost.core.error import GatepostError
-from gatepost.work.queries import provenance
+from gatepost.work.commits.lookup import provenance
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 

@@ -16,7 +16,7 @@ from gatepost.landing.context import LandingContext, SingleMachine
 from gatepost.landing.fleet.peers import Peers
 from gatepost.landing.target import Target
 from gatepost.project.clone import Clone
-from gatepost.work.queries import provenance
+from gatepost.work.commits.lookup import provenance
 
 
 def landing_gate(app: App, node: str = "") -> LandingContext:

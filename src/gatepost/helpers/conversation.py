@@ -22,6 +22,8 @@ class ParentReply(Struct, frozen=True):
 
 
 class Conversation:
+    """What passes between one helper and its parent."""
+
     def __init__(self, store: HelperStore, helper: Helper, env: Mapping[str, str]) -> None:
         self._store = store
         self._secrets = secrets.values_in(env)

@@ -1,4 +1,4 @@
-"""Staffing, as a session's events meet it."""
+"""The gates that hold helpers' calls to their roles, and deliver their messages."""
 
 import time
 
@@ -21,7 +21,10 @@ _CLOSING = frozenset(
 
 
 class SessionGate:
-    """For the calls of a session and of the helpers that its host runs. It keeps no state of its own."""
+    """The gate for a session, and for the helpers that its host runs.
+
+    All of its state is in the store.
+    """
 
     def __init__(
         self, store: HelperStore, policy: Policy, reads: limits.Reads, *, governed: bool
@@ -84,24 +87,27 @@ class SessionGate:
         acting = self._acting(event)
         for helper in acting:
             if helper.stopping:
-                return Problem(
-                    "stopped", "Your parent has stopped you. End now.", helper.report_command
-                )
+                message = "Your parent has stopped you. End now."
+                return Problem("stopped", message, helper.report_command)
             if problem := limits.on_call(helper, action, analysis, self._reads):
                 return problem
             if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
                 self._store.change(helper, seen=time.time())
+        acting_ids = {helper.id for helper in acting}
         for checkout in limits.written(action, analysis):
-            if (holder := self._store.writer(checkout)) and all(
-                other.id != holder.id for other in acting
-            ):
+            holder = self._store.writer(checkout)
+            if holder and holder.id not in acting_ids:
                 return taken(holder)
         if _CLOSING.intersection(limits.tool_names(action, analysis)):
             return self._pending(event)
         return None
 
     def _pending(self, event: Event) -> Problem | None:
-        """The calls of a helper without a role are the session's own, and the work gate waits for each of those."""
+        """Refuse to close work while a helper with a role is writing.
+
+        The calls of a helper without a role are the session's own, and the work gate waits for
+        those.
+        """
         for helper in self._store.live(event.session):
             if helper.role and helper.lease and self._store.writer(helper.lease):
                 message = (
@@ -115,19 +121,24 @@ class SessionGate:
         return HostedHelpers(self._store, self._policy, event, governed=self._governed)
 
     def _acting(self, event: Event) -> list[Helper]:
-        found = self._store.acting(
-            event.session, event.helper, marked=profile_of(event.host).helpers.marks_calls
-        )
-        unlisted = all(helper.ended and not helper.stopping for helper in found) and (
-            found or event.helper_kind
-        )
-        if event.helper and event.moment is EventKind.BEFORE_CALL and unlisted:
-            # Its start was not heard, or its parent has given it more to do.
-            return list(filter(None, [self._hosted(event).started()]))
+        """Return the helpers that the event may come from."""
+        marks_calls = profile_of(event.host).helpers.marks_calls
+        found = self._store.acting(event.session, event.helper, marked=marks_calls)
+        if not event.helper or event.moment is not EventKind.BEFORE_CALL:
+            return found
+        # An ended helper that calls again was given more to do by its parent.
+        resumed = found and all(helper.ended and not helper.stopping for helper in found)
+        start_was_missed = not found and event.helper_kind
+        if resumed or start_was_missed:
+            helper = self._hosted(event).started()
+            return [helper] if helper else []
         return found
 
     def _marked(self, event: Event) -> Helper | None:
-        """The helper that an event names. The host that names none also lets them start no helpers."""
+        """Return the helper that an event names.
+
+        A host that names none also lets its helpers start no helpers.
+        """
         return next(iter(self._acting(event)), None) if event.helper else None
 
     def _messages(self, event: Event) -> GateResult | None:
@@ -143,7 +154,7 @@ class SessionGate:
 
 
 class DelegatedGate:
-    """For the calls of one helper that Gatepost runs."""
+    """The gate for the calls of one helper that Gatepost runs."""
 
     def __init__(self, store: HelperStore, id: str, reads: limits.Reads) -> None:
         self._store = store

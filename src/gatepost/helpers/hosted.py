@@ -1,4 +1,4 @@
-"""The life of a helper that a host runs: from the call that starts it to the result that it is held to."""
+"""The life of a helper that a host runs, from the call that starts it to its result."""
 
 import time
 
@@ -20,7 +20,10 @@ _DELEGATE = "gatepost delegate ROLE TASK"
 
 
 class HostedHelpers:
-    """Those of one event's session. With `governed`, the work gate is on, and helpers without a role count too."""
+    """The helpers that the host runs for one event's session.
+
+    With `governed`, the work gate is on, so helpers without a role are recorded too.
+    """
 
     def __init__(self, store: HelperStore, policy: Policy, event: Event, *, governed: bool) -> None:
         self._store = store
@@ -30,6 +33,7 @@ class HostedHelpers:
         self._host = profile_of(event.host).helpers
 
     def objection(self, action: Action, parent: Helper | None) -> Problem | None:
+        """Return why the call may not start a helper, if it may not."""
         kind = action.helper
         role = self._role_of(action.helper)
         if parent and parent.role and (problem := limits.on_spawn(parent, role)):
@@ -41,56 +45,57 @@ class HostedHelpers:
         return self._on_telling_apart(kind, role, parent)
 
     def launch(self, action: Action, parent: Helper | None) -> None:
+        """Record a helper that the host has been allowed to start."""
         role = self._role_of(action.helper)
+        marks_calls = self._host.marks_calls
         # Where calls are unmarked, this is the only chance to learn of a helper that may write.
-        if role or (
-            self._governed
-            and not self._host.marks_calls
-            and action.helper not in self._host.readers
-        ):
-            helper = replace(
-                self._new(role, action.helper),
-                state=HelperState.LAUNCHING if self._host.marks_calls else HelperState.RUNNING,
-                parent=_id_of(parent),
-                task=_task(action),
-                call=self._call,
-            )
-            if role and role.can.writes:
-                self._store.lease(helper, helper.checkout)
-            else:
-                self._store.helpers.put(helper)
+        may_write_unseen = not marks_calls and action.helper not in self._host.readers
+        if not role and not (self._governed and may_write_unseen):
+            return
+        helper = replace(
+            self._new(role, action.helper),
+            state=HelperState.LAUNCHING if marks_calls else HelperState.RUNNING,
+            parent=_id_of(parent),
+            task=_task(action),
+            call=self._call,
+        )
+        if helper.writes:
+            self._store.lease(helper, helper.checkout)
+        else:
+            self._store.helpers.put(helper)
 
     def started(self) -> Helper | None:
-        """No host names the call that a helper comes from, so it is matched with a launch by its kind."""
+        """Record that the event's helper is running, and return it if it is one that is kept.
+
+        No host names the call that a helper comes from, so it is matched with a launch by its kind.
+        """
         event = self._event
         store = self._store
         running = {"state": HelperState.RUNNING, "agent": event.helper, "seen": time.time()}
         with store.database.transaction():
-            if known := store.helpers.latest(session=event.session, agent=event.helper):
-                afresh = {
-                    "problem": None,
-                    "result": "",
-                    "process": self._process,
-                    "stopping": False,
-                }
-                return store.change(known, **running, **afresh) if known.ended else known
-            if not (role := self._role_of(event.helper_kind)):
+            known = store.helpers.latest(session=event.session, agent=event.helper)
+            if known and known.ended:
+                return store.change(
+                    known, **running, problem=None, result="", process=self._process, stopping=False
+                )
+            if known:
+                return known
+            role = self._role_of(event.helper_kind)
+            if role is None:
                 return None
-            waiting = [
-                other
-                for other in self._live()
-                if other.state is HelperState.LAUNCHING and other.role is role
-            ]
-            waiting = [other for other in waiting if other.parent == waiting[0].parent]
-            helper = waiting[-1] if waiting else self._new(role, event.helper_kind)
+            launching = self._launching(role)  # the latest first
+            siblings = [other for other in launching if other.parent == launching[0].parent]
+            helper = siblings[-1] if siblings else self._new(role, event.helper_kind)
             # The host may have put it in a worktree, whose lease it takes with its first change.
-            here = self._checkout
-            return store.change(
-                helper, **running, checkout=here, lease=here if helper.lease == here else ""
-            )
+            checkout = self._checkout
+            lease = checkout if helper.lease == checkout else ""
+            return store.change(helper, **running, checkout=checkout, lease=lease)
 
     def writes(self, helper: Helper | None, checkout: str) -> None:
-        """A helper without a role is recorded with its first change."""
+        """Give the checkout's lease to the helper that changes it.
+
+        A helper without a role is recorded with its first change.
+        """
         event = self._event
         if helper is None and event.helper and self._governed:
             helper = replace(self._new(None, event.helper_kind), agent=event.helper)
@@ -98,35 +103,37 @@ class HostedHelpers:
             self._store.lease(helper, checkout)
 
     def returned(self, action: Action) -> None:
-        """The call that started a helper has come back, which in the background is long before the helper does."""
-        same = [
+        """Take note that the call which started a helper has come back.
+
+        For a helper in the background, that is long before the helper ends.
+        """
+        of_call = [
             other
             for other in self._live()
             if other.call == self._call and other.kind == action.helper
         ]
-        if not (
-            helper := next(
-                (other for other in same if other.task == _task(action)), same[0] if same else None
-            )
-        ):
+        if not of_call:
             return
+        helper = next((other for other in of_call if other.task == _task(action)), of_call[0])
         if self._event.failed:
-            self._store.end(
-                helper, Problem("helper-failed", "Its host reported an error.", _DELEGATE)
-            )
+            problem = Problem("helper-failed", "Its host reported an error.", _DELEGATE)
+            self._store.end(helper, problem)
         elif self._host.ends == "call":
             self._finish(helper, last_chance=True)
         else:
             self._store.change(helper, call="")
 
     def stopped(self, helper: Helper) -> Problem | None:
-        """Returns what sends it back to work."""
+        """End a helper that has stopped, or return what sends it back to work."""
         if helper.call and self._host.ends == "call":
             return None
         return self._finish(helper, last_chance=self._event.repeated or self._host.ends == "call")
 
     def forget_unstarted(self) -> None:
-        """The person may have declined a launch, of which no host says anything."""
+        """Delete the launches that never started.
+
+        The person may have declined one, of which no host says anything.
+        """
         for helper in self._live():
             if not helper.parent and not helper.agent:
                 self._store.helpers.delete(id=helper.id)
@@ -157,43 +164,45 @@ class HostedHelpers:
     def _on_telling_apart(
         self, kind: str, role: Role | None, parent: Helper | None
     ) -> Problem | None:
+        """Refuse a helper whose calls could be mistaken for another's."""
         if self._host.marks_calls:
-            launching = (
-                other
-                for other in self._live()
-                if other.state is HelperState.LAUNCHING and other.role is role
-            )
             mixed = any(
                 other.parent != _id_of(parent) and time.time() - other.seen < LAUNCH_SECONDS
-                for other in launching
+                for other in self._launching(role)
             )
             when = "is under way"
         else:
             roles = [role, *(helper.role for helper in self._live())]
-            only_readers = all(role and not role.can.writes for role in roles)
+            only_readers = all(each and not each.can.writes for each in roles)
             mixed = len(roles) > 1 and not only_readers and kind not in self._host.readers
             when = "has ended"
+        if not mixed:
+            return None
         message = (
             f"Its calls could not be told from another helper's. Start it when that one {when}."
         )
-        return _unclear(message) if mixed else None
+        return _unclear(message)
+
+    def _launching(self, role: Role | None) -> list[Helper]:
+        return [
+            helper
+            for helper in self._live()
+            if helper.state is HelperState.LAUNCHING and helper.role is role
+        ]
 
     def _finish(self, helper: Helper, *, last_chance: bool) -> Problem | None:
+        """End a helper, or return why its result is sent back while it has another chance."""
         result = helper.result
         problem = None
         if helper.role and not result:
             try:
-                result = contracts.redacted(
-                    asdict(contracts.at_end_of(helper.role, self._event.text))
-                )
+                handed_in = contracts.at_end_of(helper.role, self._event.text)
+                result = contracts.redacted(asdict(handed_in))
             except contracts.Broken as broken:
                 problem = broken.problem
                 if not last_chance:
-                    return Problem(
-                        problem.code,
-                        f"{problem.message} {helper.role.can.result}",
-                        "the tool yield",
-                    )
+                    message = f"{problem.message} {helper.role.can.result}"
+                    return Problem(problem.code, message, "the tool yield")
         self._store.end(helper, problem, result=result, by=f"host {helper.host}")
         return None
 
@@ -229,7 +238,10 @@ class HostedHelpers:
 
 
 def _id_of(parent: Helper | None) -> str:
-    """A helper without a role acts as the session, so what it starts is the session's."""
+    """Return the id to record as a new helper's parent.
+
+    A helper without a role acts as the session, so what it starts is the session's.
+    """
     return parent.id if parent and parent.role else ""
 
 

@@ -35,26 +35,24 @@ _SAY_SO = 'gatepost yield "WHAT YOU FOUND, AND WHAT IS LEFT"'
 
 
 def checkout_or_folder(path: str) -> str:
+    """Return the root of the checkout that holds the path, or else the path."""
     return os.path.realpath(_checkout_at(path) or path)
 
 
 def _checkout_at(path: str) -> Path | None:
-    return next(
-        (
-            folder
-            for folder in (Path(path), *Path(path).parents)
-            if os.path.lexists(folder / ".git")
-        ),
-        None,
-    )
+    for folder in (Path(path), *Path(path).parents):
+        if os.path.lexists(folder / ".git"):
+            return folder
+    return None
 
 
 def is_scratch(path: str) -> bool:
+    """Whether the path is in a temporary directory, and in no checkout there."""
     return path.startswith(_SCRATCH) and not _checkout_at(path)
 
 
 def written(action: Action, analysis: Analysis) -> list[str]:
-    """The checkouts that a call is meant to change. Running tests is not that."""
+    """Return the checkouts that a call is meant to change. Running tests does not count."""
     if analysis.only_looks:
         return []
     found = intents(
@@ -66,13 +64,13 @@ def written(action: Action, analysis: Analysis) -> list[str]:
 
 
 def tool_names(action: Action, analysis: Analysis) -> list[str]:
-    """Gatepost's own operations that a call makes, by tool or by command."""
+    """Return the tool names of Gatepost's own operations that a call makes, by tool or by command."""
     commands = [command.name.replace(" ", "_") for command in analysis.own_commands]
     return [action.name] if action.server == SERVER else commands
 
 
 def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
-    """`child` is None for a helper that has no role."""
+    """Refuse a helper that the parent may not start. `child` is None for one that has no role."""
     if not _may_spawn(parent):
         return _refusal("leaf", f"A {parent.role} starts no helpers. Do the task yourself.")
     if child is None or child.can.writes:
@@ -83,7 +81,10 @@ def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
 
 
 def on_mode(role: Role | None, mode: Mode) -> Problem | None:
-    """Nobody is at the dialogs of a helper that Gatepost runs."""
+    """Refuse a writing helper in plan or manual mode.
+
+    The helper runs headless, so nobody could approve its edits.
+    """
     if role and role.can.writes and mode in (Mode.PLAN, Mode.MANUAL):
         message = f"In {mode} mode {mode.meaning}, and a delegated {role} would write unasked."
         return Problem("mode", message, "gatepost mode")
@@ -95,37 +96,35 @@ def _may_spawn(helper: Helper) -> bool:
 
 
 def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) -> Problem | None:
+    """Refuse a call that the helper's role does not allow."""
     role = helper.role
     if role is None or action.tool is Tool.SPAWN:
         return None
     if helper.parent and action.tool is Tool.SHELL:
-        return _refusal(
-            "no-shell", "A helper's own helper has no shell. Use the tools that read and search."
-        )
+        message = "A helper's own helper has no shell. Use the tools that read and search."
+        return _refusal("no-shell", message)
     if problem := _on_own_tools(helper, action, analysis):
         return problem
     if action.tool in (Tool.ENTER_PLAN, Tool.EXIT_PLAN) or analysis.of(*_COORDINATORS):
-        return _refusal(
-            "coordinators",
-            "Commits, pushes, branches, plans and discarding work are the coordinator's.",
-        )
+        message = "Commits, pushes, branches, plans and discarding work are the coordinator's."
+        return _refusal("coordinators", message)
     if role.can.writes:
-        strays = not helper.delegated and any(
-            checkout != helper.checkout for checkout in written(action, analysis)
-        )
-        return (
-            _refusal("other-checkout", f"This {role} works only in {helper.checkout}.")
-            if strays
-            else None
-        )
-    if all(
-        _reader_may(helper, role, action, analysis, effect, reads) for effect in analysis.effects
-    ):
+        return _on_writers_call(helper, action, analysis)
+    for effect in analysis.effects:
+        if not _reader_may(helper, role, action, analysis, effect, reads):
+            may = "reads, and runs tests and linters" if role.can.tests else "reads"
+            message = f"A {role} only {may}. Say in your result what should be done."
+            return _refusal("read-only-role", message)
+    return None
+
+
+def _on_writers_call(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:
+    """Refuse a host's writer a change to any checkout but its own."""
+    if helper.delegated:
         return None
-    may = "reads, and runs tests and linters" if role.can.tests else "reads"
-    return _refusal(
-        "read-only-role", f"A {role} only {may}. Say in your result what should be done."
-    )
+    if any(checkout != helper.checkout for checkout in written(action, analysis)):
+        return _refusal("other-checkout", f"This {helper.role} works only in {helper.checkout}.")
+    return None
 
 
 def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:

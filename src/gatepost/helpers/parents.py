@@ -13,6 +13,8 @@ from gatepost.operators.caller import Caller
 
 
 class Parent(Struct, frozen=True):
+    """Whoever starts a helper: the person, a session, or a helper that has a role."""
+
     checkout: str
     session: str = ""  # empty for the person
     host: str = ""
@@ -27,6 +29,7 @@ class Parent(Struct, frozen=True):
 
 
 def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
+    """Return the caller as a parent."""
     checkout = limits.checkout_or_folder(str(cwd))
     if caller.operator:
         return Parent(checkout)
@@ -55,7 +58,10 @@ def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
 
 
 def child(store: HelperStore, caller: Caller, cwd: Path, id: str) -> Helper:
-    """The person may look at any helper. An agent has only those that it started."""
+    """Return the helper with this id.
+
+    The person may look at any helper. An agent has only those that it started.
+    """
     helper = store.get(id)
     if helper is None or not (caller.operator or calling(store, caller, cwd).started(helper)):
         raise GatepostError(
@@ -65,6 +71,7 @@ def child(store: HelperStore, caller: Caller, cwd: Path, id: str) -> Helper:
 
 
 def calling_helper(store: HelperStore, caller: Caller, cwd: Path) -> Helper:
+    """Return the helper that makes the call, or raise if the caller is none."""
     if (helper := calling(store, caller, cwd).helper) is None:
         message = (
             "This is for a scout, a researcher, a verifier or a worker, and you are none of them."

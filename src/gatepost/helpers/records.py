@@ -20,6 +20,8 @@ class HelperState(StrEnum):
 
 
 class Helper(Struct, frozen=True, kw_only=True):
+    """One helper, whether a host runs it or Gatepost does."""
+
     id: str = field(default_factory=lambda: f"h-{os.urandom(5).hex()}")
     role: Role | None  # None for a host's helper that acts as the session itself
     session: str  # empty when the person delegated to it
@@ -91,7 +93,7 @@ class Helper(Struct, frozen=True, kw_only=True):
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """It waits for the next event of exactly one reader."""
+    """Text that waits for the next event of exactly one session or helper."""
 
     session: str
     helper: str = ""
@@ -101,5 +103,7 @@ class Message(Struct, frozen=True, kw_only=True):
 
 
 class PeerLink(Struct, frozen=True):
+    """The person's permission for one session to write to another."""
+
     sender: str
     target: str

@@ -32,6 +32,7 @@ class HelperReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def brief(self) -> "HelperReport":
+        """The report without its result, files and error."""
         return replace(self, result=None, files=(), error=None)
 
 
@@ -40,7 +41,10 @@ class Reports(Struct, frozen=True):
 
 
 def report(helper: Helper) -> HelperReport:
-    """The contract is held to here, whatever was stored and by whichever version."""
+    """Return a helper's report.
+
+    The result is held to its contract here, whatever was stored and by whichever version.
+    """
     result = None
     error = helper.problem
     if helper.state is HelperState.DONE and helper.role:
@@ -70,8 +74,6 @@ def report(helper: Helper) -> HelperReport:
 def _next(helper: Helper) -> str:
     if helper.ended:
         return f"gatepost helper accept {helper.id}" if helper.awaits_acceptance else ""
-    return (
-        f"gatepost helper answer {helper.id} TEXT"
-        if helper.open_question
-        else f"{helper.report_command} --wait"
-    )
+    if helper.open_question:
+        return f"gatepost helper answer {helper.id} TEXT"
+    return f"{helper.report_command} --wait"

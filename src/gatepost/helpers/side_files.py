@@ -21,6 +21,7 @@ def copy(
     may_read: Callable[[Path], bool],
     env: Mapping[str, str],
 ) -> tuple[str, ...]:
+    """Copy the files into a folder, with secrets redacted, and return the copies' paths."""
     if len(names) > MOST_FILES:
         raise _refused(f"A result has at most {MOST_FILES} files.")
     contents = {
@@ -48,7 +49,7 @@ def _content(path: Path, checkout: Path, may_read: Callable[[Path], bool]) -> by
 
 
 def read_plain(path: Path, most: int) -> bytes | None:
-    """For a place that a helper can write, where a link or a pipe may be waiting."""
+    """Return a plain file's content, or None for a link, a pipe or more than `most` bytes."""
     with (
         suppress(OSError),
         open(

@@ -20,6 +20,8 @@ POLL_SECONDS = 0.05
 
 
 class HelperStore:
+    """The helpers, messages and peer links in the user's ledger."""
+
     def __init__(self, database: Database, idle: float) -> None:
         self.database = database
         self.helpers = Table(
@@ -49,23 +51,26 @@ class HelperStore:
     def wait(
         self, helper: Helper, seconds: float, until: Callable[[Helper], bool] = lambda _: False
     ) -> Helper:
-        """It also returns when the helper has ended, or the time is up."""
+        """Return the helper once it has ended, `until` holds, or the time is up."""
         deadline = time.monotonic() + seconds
-        while not (
-            (now := self.current(helper)).ended or until(now) or time.monotonic() >= deadline
-        ):
+        while True:
+            current = self.current(helper)
+            if current.ended or until(current) or time.monotonic() >= deadline:
+                return current
             time.sleep(POLL_SECONDS)
-        return now
 
     def live(self, session: str) -> list[Helper]:
-        """The latest first."""
+        """Return a session's helpers that have not ended, the latest first."""
         found = map(self._recovered, self.helpers.find(session=session, ended=False))
         return sorted(
             (helper for helper in found if not helper.ended), key=lambda helper: -helper.started
         )
 
     def acting(self, session: str, agent: str, *, marked: bool) -> list[Helper]:
-        """The helpers whose call this may be. Where a host does not mark calls, that is each that it is running."""
+        """Return the helpers that a call may come from.
+
+        Where a host does not mark calls, that is every helper that the host is running.
+        """
         if agent:
             return self.helpers.find(1, session=session, agent=agent)
         return [] if marked else [helper for helper in self.live(session) if not helper.delegated]
@@ -75,7 +80,11 @@ class HelperStore:
             return self.helpers.put(replace(self.helpers.latest(id=helper.id) or helper, **changes))
 
     def writer(self, checkout: str) -> Helper | None:
-        """A lease lasts as long as its holder's process. A host's helper may vanish unheard, so it must be seen."""
+        """Return the helper that holds a checkout's lease.
+
+        A lease lasts as long as its holder's process. A host's helper may vanish with no event, so
+        its lease also lapses when it has been silent for too long.
+        """
         for holder in map(self._recovered, self.helpers.find(lease=checkout)):
             patience = LAUNCH_SECONDS if holder.state is HelperState.LAUNCHING else self._idle
             if holder.lease and (holder.delegated or time.time() - holder.seen < patience):
@@ -94,13 +103,16 @@ class HelperStore:
             return self.change(helper, lease=checkout, seen=time.time())
 
     def note_writing(self, checkout: str) -> None:
-        """What changes there from now on need not be a reader's doing."""
+        """Record that a writer is active in the checkout.
+
+        Read-only helpers are then not blamed for later changes there.
+        """
         for reader in self.helpers.find(checkout=checkout, ended=False):
             if reader.alone:
                 self.change(reader, alone=False)
 
     def end(self, helper: Helper, problem: Problem | None = None, **changes: object) -> Helper:
-        """Free its lease, stop what it started, and tell its parent."""
+        """End a helper: free its lease, stop the helpers that it started, and tell its parent."""
         with self.database.transaction():
             stored = self.helpers.latest(id=helper.id) or helper
             if stored.ended:
@@ -122,14 +134,16 @@ class HelperStore:
             return helper
 
     def stop(self, helper: Helper) -> Helper:
-        """One that Gatepost runs keeps its lease until it has really ended. A host's is refused every further call."""
+        """Stop a helper.
+
+        One that Gatepost runs keeps its lease until its process has ended. One that a host runs
+        ends at once, and is refused every further call.
+        """
         if helper.ended:
             return helper
-        return (
-            self.change(helper, stopping=True)
-            if helper.delegated
-            else self.end(helper, STOPPED, stopping=True)
-        )
+        if helper.delegated:
+            return self.change(helper, stopping=True)
+        return self.end(helper, STOPPED, stopping=True)
 
     def tell_parent(self, helper: Helper, what: str) -> None:
         if helper.session:
@@ -139,7 +153,10 @@ class HelperStore:
             )
 
     def take_messages(self, session: str, helper: str, about: str = "") -> list[Message]:
-        """A reader's messages, oldest first; with `about`, only those that tell of that helper."""
+        """Remove and return the messages for a session or its helper, oldest first.
+
+        With `about`, take only those that tell of that helper.
+        """
         if not self.messages.latest(session=session, helper=helper):
             return []
         with self.database.transaction():
@@ -151,6 +168,7 @@ class HelperStore:
         return [message for message in messages if not about or message.about == about]
 
     def _recovered(self, helper: Helper) -> Helper:
+        """Return the helper, ended as interrupted if its process has gone."""
         if helper.ended or not helper.process or is_running(helper.process):
             return helper
         with self.database.transaction():
@@ -163,6 +181,7 @@ class HelperStore:
 
 
 def taken(holder: Helper) -> Problem:
+    """Return the refusal of a change to a checkout whose lease the helper holds."""
     message = (
         f"Helper {holder.name} is writing in {printable(holder.lease)}, and a checkout has one writer at a time. "
         "Wait for it or stop it (tools: helper_report, helper_stop), or give the task to a writer in a worktree of "

@@ -13,7 +13,7 @@ _AT_ONCE = 2000
 
 
 class Changes:
-    """What one follower has yet to hear of."""
+    """Tells one follower what has changed since it last looked."""
 
     def __init__(self, app: App, after: int | None = None) -> None:
         self._clone = app.initialised_clone
@@ -30,7 +30,9 @@ class Changes:
                 self._work.close()
 
     def take(self) -> tuple[list[HistoryEntry], list[str]]:
-        """The history that is new since the last call, and the topics that changed. At first, all have."""
+        """Return the new history and the changed topics. At the first call, every topic has
+        changed.
+        """
         entries = []
         now = change_tokens.of_user(self._user.database)
         if self._clone and self._goals and self._work:

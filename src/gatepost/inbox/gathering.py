@@ -52,6 +52,7 @@ class Inbox(Struct, frozen=True):
 
 
 def gather(app: App, most: int) -> Inbox:
+    """Collect what needs a person, listing at most `most` of each kind."""
     with UserLedger(app.places) as user:
         asks = user.asks.in_state(AskState.OPEN)
     if not app.initialised_clone:
@@ -92,6 +93,7 @@ def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
 
 
 def due(ledger: Goals, goal: Goal) -> Due:
+    """Return a stopped goal's status, with the check that failed if one did."""
     found = Due(status_of(ledger, goal))
     if not (goal.failure and goal.failure.problem.code == ErrorCode.CHECK_FAILED):
         return found
@@ -112,6 +114,7 @@ def _plans(app: App, asks: list[Ask]) -> list[WaitingPlan]:
 
 
 def waiting_plan(work: Work, asks: list[Ask]) -> WaitingPlan | None:
+    """Return the work's plan, if it has a draft that the person has yet to accept."""
     # a draft that cannot be read is the agent's to mend, and hides nothing else
     with suppress(GatepostError):
         if (

@@ -56,6 +56,7 @@ def _watch(app: App, over: threading.Event) -> None:
 
 
 def announce(app: App) -> None:
+    """Send a notice of each need that no process has announced yet."""
 
     needs = dict(_needs(app))
     new = [needs[key] for key in claim(app.places, needs)]
@@ -79,6 +80,7 @@ def _deliver(app: App, send: Callable[[Notice], None], notice: Notice) -> None:
 
 
 def _needs(app: App) -> Iterator[tuple[str, Notice]]:
+    """Yield a notice for each need, with a key that stays the same while the need does."""
 
     inbox = gather(app, _CONSIDERED)
     known = secrets.values_in(app.env)

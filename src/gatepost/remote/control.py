@@ -1,4 +1,4 @@
-"""This machine's end of remote control: its keys, its pairing codes, and the process that keeps the link."""
+"""This machine's end of remote control: its keys, its pairing codes and its link."""
 
 import hashlib
 import os
@@ -26,6 +26,8 @@ from gatepost.system.places import Places
 
 
 class Identity(Struct, frozen=True):
+    """The long-lived key of one end."""
+
     private: bytes
 
     @property
@@ -63,7 +65,7 @@ class _Record(Struct, frozen=True):
 
 
 class RemoteControl:
-    """A user has at most one link."""
+    """Starts, finds and stops the user's link. A user has at most one."""
 
     def __init__(self, places: Places, settings: Remote, cwd: Path, env: Mapping[str, str]) -> None:
         self.places = places
@@ -76,7 +78,7 @@ class RemoteControl:
         places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def identity(self, end: Literal["machine", "device"]) -> Identity:
-        """The key is made when it is first wanted."""
+        """Return an end's key, which is made when it is first wanted."""
         path = self._folder / f"{end}.key"
         with locked(self._folder / "keys.lock"):
             if not path.exists():
@@ -90,7 +92,9 @@ class RemoteControl:
 
     @property
     def link(self) -> Link | None:
-        return running.link if (running := self._running) else None
+        """The link that is up, if one is."""
+        running = self._running
+        return running.link if running else None
 
     @property
     def _running(self) -> _Record | None:
@@ -110,6 +114,7 @@ class RemoteControl:
             ) from error
 
     def planned(self, relay: str = "") -> Link:
+        """Return a link through the given relay, or the configured one, or the last used."""
         chosen = relay or self._settings.relay or (self._last.link.relay if self._last else "")
         if not chosen:
             message = (
@@ -123,7 +128,7 @@ class RemoteControl:
 
     @contextmanager
     def keeping(self, link: Link) -> Iterator[None]:
-        """Marks this process as the one that keeps the link. No code outlives it."""
+        """Mark this process as the one that keeps the link. Earlier codes are withdrawn."""
         lock = Lock(self._lock_file)
         with locked(self._folder / "record.lock"):
             if not lock.acquire(wait=False):
@@ -142,7 +147,7 @@ class RemoteControl:
             pairings.withdraw()
 
     def detach(self, link: Link) -> None:
-        """Returns once a process in the background has reached the relay."""
+        """Keep the link in the background. Return once that process has reached the relay."""
         argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.remote_link", link.relay]
         said, _ = process.start(argv, cwd=self._cwd, env=self._env).communicate()
         if not said:
@@ -161,6 +166,7 @@ class RemoteControl:
             return running.link
 
     def invite(self, link: Link) -> Invitation:
+        """Make the code that pairs one device. Only the newest code works."""
         identity = self.identity("machine")
         secret = os.urandom(SECRET_BYTES)
         seconds = self._settings.code_lifetime
@@ -171,7 +177,7 @@ class RemoteControl:
 
 
 def paired_machine(places: Places, name: str) -> Machine:
-    """With no name, the only one."""
+    """Return the paired machine of that name, or with no name the only one."""
     with Pairings(places) as pairings:
         machines = pairings.machines()
     found = [machine for machine in machines if name in ("", machine.name)]
@@ -189,7 +195,10 @@ def paired_machine(places: Places, name: str) -> Machine:
 
 
 def code_or_machine(places: Places, given: str) -> Code:
-    """A paired machine's address needs no secret. Whatever else looks like a piece of a code is refused as one."""
+    """Return the given pairing code, or a code with no secret for a paired machine.
+
+    Whatever else looks like a piece of a code is refused as a code, so that no error quotes it.
+    """
     with Pairings(places) as pairings:
         is_name = any(machine.name == given for machine in pairings.machines())
     if Code.resembles(given) and not is_name:
@@ -198,7 +207,7 @@ def code_or_machine(places: Places, given: str) -> Code:
 
 
 def slash_command(control: RemoteControl, *, stop: bool) -> str:
-    """What the person is shown for `/gatepost remote`."""
+    """Carry out `/gatepost remote`, and return what the person is shown."""
     if stop:
         control.stop()
         return "Remote control is off."

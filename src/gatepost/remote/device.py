@@ -25,6 +25,8 @@ _MOST_UNREAD = 1024  # pieces of one response
 
 
 class Response:
+    """The answer to one request, as its pieces arrive."""
+
     def __init__(self) -> None:
         self.pieces: asyncio.Queue[Head | Body | Dropped] = asyncio.Queue()
 
@@ -46,6 +48,8 @@ def _broken(piece: object) -> Dropped:
 
 
 class DeviceConnection:
+    """A device's open channel to a machine, which carries many requests at once."""
+
     def __init__(self, channel: Channel, welcome: Welcome) -> None:
         self.welcome = welcome
         self._channel = channel

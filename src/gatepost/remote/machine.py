@@ -1,4 +1,7 @@
-"""The machine's end. It listens on no port: it dials the relay, and dials again for each device that calls."""
+"""The machine's end, which listens on no port.
+
+It dials the relay, and dials again for each device that calls.
+"""
 
 import asyncio
 import re
@@ -55,6 +58,8 @@ def keep_link(
 
 
 class Listener:
+    """Waits at the relay for devices, and admits those that are paired."""
+
     def __init__(
         self,
         control: RemoteControl,
@@ -73,7 +78,10 @@ class Listener:
         self._calls: set[asyncio.Task[None]] = set()
 
     async def listen(self, ready: Callable[[], None]) -> None:
-        """A relay that is not there at first is an error. Afterwards it is waited for."""
+        """Answer calls for good.
+
+        A relay that is not there at first is an error. Afterwards it is waited for.
+        """
         claim = self._identity.claim
         redialling = Redialling("relay", self._tell)
         while True:

@@ -19,26 +19,36 @@ class _Message(Struct, frozen=True, tag=True):
 
 
 class Hello(_Message, frozen=True):
+    """A device's first message."""
+
     name: str
     secret: bytes  # of a pairing code, or empty
     watching: bool  # it stays, so asks should wait for it
 
 
 class Welcome(_Message, frozen=True):
+    """The machine's answer to a device that it admits."""
+
     name: str
     directory: str
     stamp: float
 
 
 class Refusal(_Message, frozen=True):
+    """The machine's last message to a device that is not paired."""
+
     problem: Problem
 
 
 class Beat(_Message, frozen=True):
+    """Shows that the link is alive, and carries the machine's clock."""
+
     stamp: float
 
 
 class Request(_Message, frozen=True):
+    """One HTTP request from the device."""
+
     id: int
     stamp: float
     method: str
@@ -49,16 +59,22 @@ class Request(_Message, frozen=True):
 
 
 class Cancel(_Message, frozen=True):
+    """Gives up a request, from either end."""
+
     id: int
 
 
 class Head(_Message, frozen=True):
+    """The status and headers of a response."""
+
     id: int
     status: int
     headers: Headers
 
 
 class Body(_Message, frozen=True):
+    """One piece of a response's body."""
+
     id: int
     data: bytes
     more: bool

@@ -21,12 +21,16 @@ _RELAY = re.compile(
 
 
 class Address(Struct, frozen=True):
+    """Where a machine is found, and the key by which it is recognised."""
+
     relay: str
     room: bytes  # where at the relay the machine listens
     key: bytes  # the machine's public key
 
 
 class Code(Struct, frozen=True):
+    """A machine's address, with the secret that pairs one device."""
+
     address: Address
     secret: bytes
 
@@ -36,12 +40,12 @@ class Code(Struct, frozen=True):
 
     @staticmethod
     def resembles(text: str) -> bool:
-        """Its start, its end, or a piece of its middle."""
+        """Whether the text looks like a code's start, its end, or a piece of its middle."""
         return text.strip().lower().startswith(_PREFIX) or "@" in text or bool(_MIDDLE.search(text))
 
     @classmethod
     def parse(cls, text: str) -> "Code":
-        """A terminal may have wrapped it over several lines."""
+        """Read a code, which a terminal may have wrapped over several lines."""
         if not (match := _CODE.fullmatch("".join(text.split()))):
             message = (
                 "That is not a whole pairing code. Copy all of it, or make a new one on the "
@@ -56,7 +60,7 @@ class Code(Struct, frozen=True):
 
 
 def relay_address(text: str) -> str:
-    """With no scheme, it is the one with TLS."""
+    """Return a relay's address as a WebSocket URL. With no scheme given, it uses TLS."""
     match = _RELAY.fullmatch(text.strip())
     if not match or int(match[4] or 0) > 65535:
         message = (
@@ -68,7 +72,10 @@ def relay_address(text: str) -> str:
 
 
 def room_of(claim: bytes) -> bytes:
-    """A relay gives a room to whoever knows the claim behind it, and so needs to remember nobody."""
+    """Return the room that a claim opens at a relay.
+
+    A relay gives a room to whoever knows the claim, and so needs to remember nobody.
+    """
     return hashlib.sha256(claim).digest()[:ROOM_BYTES]
 
 

@@ -14,6 +14,8 @@ from gatepost.system.places import Places
 
 
 class Device(Struct, frozen=True):
+    """A device that may steer this machine."""
+
     key: bytes
     name: str
     paired: float
@@ -21,11 +23,15 @@ class Device(Struct, frozen=True):
 
 
 class Machine(Struct, frozen=True):
+    """A machine that this device may steer."""
+
     name: str
     address: Address
 
 
 class Pairings:
+    """The pinned keys and the open pairing code, in the user's ledger."""
+
     def __init__(self, places: Places) -> None:
         self._database = Database(user_ledger_file(places), "remote")
 
@@ -36,7 +42,7 @@ class Pairings:
         self._database.close()
 
     def offer(self, secret: bytes, expires: float) -> None:
-        """Only the newest code works."""
+        """Store a code's secret, in place of any earlier one."""
         with self._database.transaction():
             self.withdraw()
             self._database.execute(
@@ -47,7 +53,7 @@ class Pairings:
         self._database.execute("DELETE FROM pairing_codes")
 
     def admit(self, key: bytes, name: str, secret: bytes) -> Device | None:
-        """The device with this key, which is pinned now if it brings the code."""
+        """Return the device with this key, pinning it first if it brings the open code."""
         now = time.time()
         with self._database.transaction():
             spend = "DELETE FROM pairing_codes WHERE digest = ? AND expires > ?"
@@ -68,14 +74,14 @@ class Pairings:
         ]
 
     def revoke(self, name: str) -> bool:
-        """The device may have seen a code that is still good, so that goes too."""
+        """Unpin a device, and withdraw the open code, which the device may have seen."""
         with self._database.transaction():
             if revoked := self._database.execute("DELETE FROM devices WHERE name = ?", [name]):
                 self.withdraw()
         return bool(revoked)
 
     def pin(self, name: str, address: Address) -> Machine:
-        """A name is never taken from the key that has it."""
+        """Pin a machine. A name is never taken from the key that has it."""
         with self._database.transaction():
             names = {machine.address.key: machine.name for machine in self.machines()}
             name = names.get(address.key) or _free_name(name, set(names.values()))
@@ -96,7 +102,10 @@ def _digest(secret: bytes) -> bytes:
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:
-    """The other side chooses it, and it is printed in commands that the person will paste."""
+    """Return a plain name that is not taken.
+
+    The other side chooses the name, and it is printed in commands that the person will paste.
+    """
     name = re.sub(r"[^\w.]+", "-", wanted[:40]).strip("-.") or "unnamed"
     numbered = (f"{name}-{number}" for number in itertools.count(2))
     return next(

@@ -1,4 +1,4 @@
-"""What `remote connect` keeps open: a connection that is made again when it drops, as an ASGI application."""
+"""What `remote connect` keeps open: a connection that is made again when it drops."""
 
 import asyncio
 from collections.abc import Callable
@@ -22,6 +22,8 @@ _EVENTS = b"text/event-stream"
 
 
 class Proxy:
+    """An ASGI application that passes each request on to a paired machine."""
+
     def __init__(
         self,
         address: Address,
@@ -52,7 +54,11 @@ class Proxy:
             keeping.cancel()
 
     async def _keep(self, opened: Callable[[Welcome], None], tell: Callable[[str], None]) -> None:
-        """Ends only with an error: the first connection failed, or the machine has refused this device."""
+        """Connect again and again.
+
+        This ends only with an error: the first connection failed, or the machine refused this
+        device.
+        """
         redialling = Redialling("link", tell)
         while True:
             try:

@@ -32,6 +32,8 @@ class _Room:
 
 
 class Relay:
+    """Joins each device's connection to one from its machine, and passes frames between them."""
+
     def __init__(self) -> None:
         self._rooms: dict[str, _Room] = {}
         self._ringing: dict[str, asyncio.Future[ServerConnection]] = {}

@@ -21,6 +21,7 @@ from gatepost.remote.messages import (
     Request,
 )
 from gatepost.remote.pairings import Pairings
+from gatepost.system.diagnosis import diagnose
 
 MOST_REQUESTS = 128
 NOT_PAIRED = Problem(
@@ -33,6 +34,8 @@ _PIECE = 256 * 1024
 
 
 class DeviceResponder:
+    """Answers one admitted device's requests."""
+
     def __init__(
         self,
         channel: Channel,
@@ -47,7 +50,7 @@ class DeviceResponder:
         self._requests: dict[int, asyncio.Task[None]] = {}
 
     async def serve(self) -> None:
-        """Until the device is revoked, or the link drops."""
+        """Answer requests until the device is revoked, or the link drops."""
         duties = [asyncio.create_task(self._beat()), asyncio.create_task(self._listen())]
         try:
             await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
@@ -63,7 +66,10 @@ class DeviceResponder:
         return self._pairings.device(self._channel.peer) is not None
 
     async def _beat(self) -> None:
-        """It looks too, or a revoked device that only listened would keep its streams."""
+        """Send beats while the device is paired.
+
+        Pairing is checked here too, or a revoked device that only listened would keep its streams.
+        """
         await asyncio.sleep(BEAT_SECONDS)
         while self._is_paired():
             await self._channel.send(Beat(time.time()))
@@ -119,7 +125,8 @@ class DeviceResponder:
         except Dropped:
             return
         except Exception as error:  # a fault in one page is that page's alone
-            self._tell(f"{request.path} failed: {type(error).__name__}: {error}")
+            problem, _ = diagnose(error)
+            self._tell(f"{request.path} failed: {problem.message}")
         if not finished:
             with suppress(Dropped):
                 await self._channel.send(Cancel(request.id))

@@ -1,3 +1,5 @@
+"""Runs a server until a signal ends it."""
+
 import asyncio
 import signal
 from collections.abc import Coroutine

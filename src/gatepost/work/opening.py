@@ -29,3 +29,8 @@ def open_checkout(clone: Clone, watches: Watches | None) -> WorkCheckout:
     ledger = WorkLedger(Database(clone.ledger_file, "work", "undo"))
     moves.follow(clone, ledger)
     return WorkCheckout(clone, clone.policy, ledger, watches)
+
+
+def was_used(clone: Clone) -> bool:
+    """Whether the work gate has ever run in the clone. If not, there is nothing to open."""
+    return clone.initialised and (clone.state / "snapshots").exists()

@@ -6,7 +6,7 @@ from gatepost.core.calls.action import Action, Tool
 from gatepost.core.error import GatepostError
 from gatepost.operations.work.work import plan, status
 from gatepost.operators.caller import Caller
-from gatepost.work.queries import provenance
+from gatepost.work.commits.lookup import provenance
 from gatepost.work.state.drafts import MAX_BYTES
 from tests.support.coder import Coder, refused
 

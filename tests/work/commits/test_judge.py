@@ -2,8 +2,8 @@ import pytest
 
 from gatepost.core.calls.event import EventKind, Ruling
 from gatepost.core.finding import Health
+from gatepost.work.commits.lookup import provenance
 from gatepost.work.findings import hook_findings
-from gatepost.work.queries import provenance
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
 

@@ -41,6 +41,8 @@ class _Reply(Struct, frozen=True):
 
 
 class CallFolder:
+    """A folder of requests and replies, between a helper and the process that runs it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.requests = path / "requests"
@@ -69,7 +71,7 @@ class CallFolder:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def serve(self, handler: Handler) -> None:
-        """Each call that has come gets a thread, since a question waits for its answer."""
+        """Answer each call that has come, in a thread, since a question waits for its answer."""
         for path in self.requests.glob("[0-9a-f]*.json"):
             content = read_plain(path, _MOST_BYTES) or b""
             # the helper may have put a folder there, or taken the file away

@@ -28,6 +28,8 @@ from gatepost.work.refusals import refuse
 
 @dataclass(frozen=True)
 class Dispatcher:
+    """Starts the helpers that Gatepost runs, and takes in their changes."""
+
     store: HelperStore
     env: Mapping[str, str]
     policy: Policy
@@ -36,7 +38,7 @@ class Dispatcher:
     worktree: Callable[[Helper], HelperWorktree]
 
     def start(self, parent: Parent, role: Role, task: str, *, worktree: bool) -> Helper:
-        """It returns once the helper's own process has it, and any lease is held."""
+        """Start a helper. Return once its own process has it, and any lease is held."""
         self._check(parent, role, task, worktree=worktree)
         helper = Helper(
             role=role,

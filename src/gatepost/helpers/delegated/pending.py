@@ -11,6 +11,8 @@ from gatepost.work.state.scope import CallExtent
 
 
 class PendingCall:
+    """A delegated writer's whole run, which the work gate sees as one call."""
+
     def __init__(self, checkout: WorkCheckout, helper: Helper, *, enforced: bool) -> None:
         self._checkout = checkout
         self._enforced = enforced

@@ -29,6 +29,8 @@ from gatepost.system import diagnosis, secrets
 
 @dataclass(frozen=True)
 class Runner:
+    """Runs one delegated helper to its end, in that helper's own process."""
+
     dispatcher: Dispatcher
     helper: Helper
     role: Role

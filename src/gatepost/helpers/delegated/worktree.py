@@ -1,4 +1,7 @@
-"""The worktree of a parallel writer. Its changes reach the checkout as a patch, when the coordinator accepts them."""
+"""The worktree of a parallel writer.
+
+Its changes reach the checkout as a patch, when the coordinator accepts them.
+"""
 
 import os
 import shutil
@@ -26,6 +29,8 @@ _IDENTITY = {
 
 
 class HelperWorktree:
+    """One helper's worktree, and the changes that outlast it."""
+
     def __init__(self, clone: Clone, checkouts: Checkouts, id: str) -> None:
         self._git = clone.git
         self._checkouts = checkouts
@@ -36,7 +41,10 @@ class HelperWorktree:
         self._id = id
 
     def create(self, policy: Policy, stop: Stop) -> tuple[str, dict[str, str]]:
-        """It holds what the checkout holds, committed or not. Returns its tree once set up, and its environment."""
+        """Make the worktree, with the checkout's files whether committed or not.
+
+        Return its tree once it is set up, and its environment.
+        """
         git = self._git
         with tempfile.TemporaryDirectory() as folder:
             index = Path(folder, "index")

@@ -57,7 +57,10 @@ def _has_work(ledger: Goals) -> bool:
 
 
 def keep_indexing(app: App, over: threading.Event) -> None:
-    """So that a search finds little left to index. A fault here is met again by the search, which reports it."""
+    """Index new decisions until `over` is set, so that a search finds little left to do.
+
+    A fault here is met again by the search, which reports it.
+    """
     while not over.is_set():
         with (
             suppress(GatepostError),
