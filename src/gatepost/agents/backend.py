@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
+from gatepost.core.error import Downtime
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
@@ -48,6 +49,17 @@ def as_text(fact: object) -> str:
     if isinstance(fact, str):
         return fact
     return msgspec.json.format(to_json(fact)).decode()
+
+
+@contextmanager
+def during(downtime: Downtime | None) -> Iterator[None]:
+    """Put any agent's failure in the block down to this outage, unless an answer came with it."""
+    try:
+        yield
+    except AgentFailed as failure:
+        if not isinstance(failure, AnsweredAndFailed):
+            failure.downtime = downtime
+        raise
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """A role that is bound to a shell command."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -7,9 +9,16 @@ from msgspec import Struct
 from gatepost.agents.backend import AgentJob, as_text, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
-from gatepost.core.agent import Answer, T, Usage
+from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.core.error import Downtime, ErrorCode
 from gatepost.core.text import headline
 from gatepost.system import process
+
+
+class _RetryAfter(Struct, frozen=True):
+    """The optional last line of a command that reports an outage."""
+
+    retry_after: float
 
 
 class CommandBackend(Struct, frozen=True):
@@ -32,6 +41,8 @@ class CommandBackend(Struct, frozen=True):
 def _result(job: AgentJob, outcome: process.ProcessOutcome, result: type[T]) -> T:
     answered = not outcome.succeeded and _holds_result(outcome.stdout, result)
     require_within_limits(job, outcome, answered=answered)
+    if outcome.exit_code == os.EX_TEMPFAIL and not answered:
+        raise _outage(job, outcome)
     if outcome.exit_code:
         what = f"exited with status {outcome.exit_code}"
         last_words = headline(job.redact(last_line(outcome.output)), 200)
@@ -39,6 +50,24 @@ def _result(job: AgentJob, outcome: process.ProcessOutcome, result: type[T]) -> 
             what += f": {last_words}"
         raise bad_end(job, what, outcome, answered=answered)
     return read_result(job, outcome.stdout, result, outcome.output)
+
+
+def _outage(job: AgentJob, outcome: process.ProcessOutcome) -> AgentFailed:
+    """Return the error for exit status 75, by which a command says to try again later."""
+    said = outcome.output
+    seconds = None
+    for line in (last_line(outcome.stdout), last_line(outcome.output)):
+        with suppress(ValueError):
+            seconds = parse(line, _RetryAfter).retry_after
+            said = said.replace(line, "")
+            break
+    what = f"reports an outage (exit status {os.EX_TEMPFAIL})"
+    last_words = headline(job.redact(last_line(said)), 200)
+    if last_words:
+        what += f": {last_words}"
+    failure = job.failure(ErrorCode.PROVIDER_ERROR, what, outcome.output)
+    failure.downtime = Downtime.lasting(seconds)
+    return failure
 
 
 def _holds_result(stdout: str, result: type[T]) -> bool:

@@ -1,6 +1,7 @@
 """Gives a brief to whoever fills its role, and to that binding's fallbacks after an outage."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from msgspec import Struct
@@ -9,8 +10,8 @@ from msgspec.structs import replace
 from gatepost.agents.backend import AgentJob, AnsweredAndFailed, Backend
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
-from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
-from gatepost.core.error import ErrorCode, Exit, GatepostError
+from gatepost.core.agent import AgentFailed, Answer, Brief, Pauses, T, Usage
+from gatepost.core.error import Downtime, Encounter, ErrorCode, Exit, GatepostError
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command
@@ -24,8 +25,10 @@ class Roster(Struct, frozen=True):
     sandbox: Sandbox
     backend: Callable[[Binding], Backend]
 
-    def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
-        """Return the first answer from the role's binding and its fallbacks."""
+    def run(
+        self, brief: Brief, result: type[T], stop: Stop, pauses: Pauses | None = None
+    ) -> Answer[T]:
+        """Return the first answer from the role's binding and its fallbacks, bar paused ones."""
         first = self.policy.binding(brief.role)
         if first is None:
             role = brief.role
@@ -34,10 +37,11 @@ class Roster(Struct, frozen=True):
         failures: list[AgentFailed] = []
         for binding in (first, *first.fallbacks):
             try:
-                answer = self.run_as(binding, _with_attempts(brief, failures), result, stop)
+                with _using(binding, pauses):
+                    answer = self.run_as(binding, _with_attempts(brief, failures), result, stop)
             except AgentFailed as failure:
                 failures.append(failure)
-                if not _is_outage(failure):
+                if not _allows_fallback(failure):
                     break
             else:
                 if failures:
@@ -64,7 +68,13 @@ class Roster(Struct, frozen=True):
         return answer
 
 
-def _is_outage(failure: AgentFailed) -> bool:
+def _using(binding: Binding, pauses: Pauses | None) -> AbstractContextManager[None]:
+    if pauses is None or binding.person:
+        return nullcontext()
+    return pauses.using(binding.key, binding.label)
+
+
+def _allows_fallback(failure: AgentFailed) -> bool:
     if isinstance(failure, AnsweredAndFailed):
         return False
     return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED)
@@ -72,9 +82,9 @@ def _is_outage(failure: AgentFailed) -> bool:
 
 def _with_attempts(brief: Brief, failures: list[AgentFailed]) -> Brief:
     """Add the interrupted attempts to a writer's brief, since its checkout may hold their work."""
-    if not (failures and brief.writes):
+    attempts = [str(failure) for failure in failures if not failure.was_spared]
+    if not (attempts and brief.writes):
         return brief
-    attempts = [str(failure) for failure in failures]
     return replace(brief, facts={**brief.facts, "interrupted_attempts": attempts})
 
 
@@ -83,7 +93,23 @@ def _together(failures: list[AgentFailed]) -> AgentFailed:
     output = "\n".join(failure.output for failure in failures if failure.output)
     together = AgentFailed(last.code, "\n".join(map(str, failures)), last.problem.next, output)
     together.usage = _spent(failures)
+    if _allows_fallback(last):
+        together.downtime = _joint_downtime(failures)
     return together
+
+
+def _joint_downtime(failures: list[AgentFailed]) -> Downtime | None:
+    """Return the downtime of a role, which ends when the first of its bindings is back."""
+    downtimes = [failure.downtime for failure in failures if failure.downtime]
+    if not downtimes:
+        return None
+    encounter = Encounter.AGAIN
+    if any(downtime.encounter is Encounter.FIRST for downtime in downtimes):
+        encounter = Encounter.FIRST
+    elif all(failure.was_spared for failure in failures):
+        encounter = Encounter.SPARED
+    bindings = tuple(key for downtime in downtimes for key in downtime.bindings)
+    return Downtime(min(downtime.until for downtime in downtimes), bindings, encounter)
 
 
 def _spent(failures: list[AgentFailed]) -> Usage:

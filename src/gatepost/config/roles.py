@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from gatepost.config.section import Section, about
+from gatepost.core.digest import digest
 from gatepost.core.hosts.names import HostName
 
 _OF_GOALS = ("planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
@@ -69,6 +70,12 @@ class Binding(Section, frozen=True):
         if self.command:
             return "command"
         return "person"
+
+    @property
+    def key(self) -> str:
+        """A digest of who answers. Bindings with the same key share their outages."""
+        who = (self.host, self.model, self.command, self.person)
+        return digest(["binding", who, self.base_url, self.key_env, self.region, self.project])
 
     @property
     def label(self) -> str:

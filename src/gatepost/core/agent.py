@@ -1,12 +1,13 @@
 """The one port for agents: give a role a brief, get a typed result."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import Downtime, GatepostError
 from gatepost.core.stop import Stop
 
 T = TypeVar("T")
@@ -70,8 +71,11 @@ class Answer(Struct, Generic[T], frozen=True):
 class AgentFailed(GatepostError):
     """No result came. The code is provider-error, unreadable-answer, stalled, timed-out or ungated."""
 
-    def __init__(self, code: str, message: str, next: str, output: str = "") -> None:
+    def __init__(
+        self, code: str, message: str, next: str, output: str = "", downtime: Downtime | None = None
+    ) -> None:
         super().__init__(code, message, next)
+        self.downtime = downtime
         self.output = output
         self.usage = Usage()  # what the attempts cost all the same
 
@@ -80,8 +84,17 @@ class PersonNeeded(Exception):
     """The role is bound to a person, and there is none at a terminal."""
 
 
+class Pauses(Protocol):
+    """Remembers the bindings that have an outage."""
+
+    def using(self, key: str, label: str) -> AbstractContextManager[None]:
+        """Surround one use of a binding, and note how it went. Raises AgentFailed if it is paused."""
+
+
 class Agents(Protocol):
     """Whatever runs the roles."""
 
-    def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
+    def run(
+        self, brief: Brief, result: type[T], stop: Stop, pauses: Pauses | None = None
+    ) -> Answer[T]:
         """Raises AgentFailed, PersonNeeded, or Stopped once `stop` is set. The role must be bound."""

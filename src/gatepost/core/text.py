@@ -1,6 +1,7 @@
 """Small pieces of text for messages, and text that is safe to print or store."""
 
 import shlex
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,6 +29,11 @@ def headline(text: str, most: int = 72) -> str:
     """Return a text's first line, cut to a length."""
     line = text.strip().partition("\n")[0].strip()
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def moment(at: float) -> str:
+    """Return a time as messages show it, such as "2027-01-02 03:00:00 CET"."""
+    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(at))
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

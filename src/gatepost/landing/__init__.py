@@ -3,7 +3,8 @@
 Each folder imports only from the rows above it, and `scripts/lint` holds that. Read them in this
 order, or start with `train/loop.py` to follow one landing.
 
-    context.py   what every part works with; beside it are the target, commits, roles and leaks
+    context.py   what every part works with; beside it are the target, commits, leaks, and
+                 roles with the findings that they are told and the pauses after their outages
     goals/       a goal's life: taking it in, its state machine, controls, errors and cleaning up
     verify/      building a candidate, running its checks, and having it reviewed
     attest/      signed statements of what landed, and their audit

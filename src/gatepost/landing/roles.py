@@ -13,6 +13,8 @@ from gatepost.core.goals.goal import Goal
 from gatepost.core.goals.history import Erred, Noted, Reported
 from gatepost.core.stop import Stop
 from gatepost.landing.context import LandingContext
+from gatepost.landing.findings import open_findings
+from gatepost.landing.pauses import GoalPauses
 
 T = TypeVar("T")
 
@@ -44,10 +46,19 @@ def ask(
         writes=writes,
     )
     try:
-        return context.agents.run(brief, result, stop)
+        return context.agents.run(brief, result, stop, GoalPauses(context.goals, goal))
     except AgentFailed as failure:
-        context.goals.record(goal, Noted(f"the {role} gave no result", usage=failure.usage))
+        if not failure.was_spared:
+            context.goals.record(goal, Noted(f"the {role} gave no result", usage=failure.usage))
         raise
+
+
+def require_unpaused(context: LandingContext, goal: Goal, role: str) -> None:
+    """Raise if a role's binding and all its fallbacks are paused, so that nothing is prepared."""
+    first = context.policy.binding(role)
+    if first:
+        keys = [binding.key for binding in (first, *first.fallbacks)]
+        GoalPauses(context.goals, goal).require_one_of(keys)
 
 
 def report(
@@ -78,13 +89,21 @@ def about(goal: Goal) -> dict[str, object]:
     return facts | {name: value for name, value in optional.items() if value}
 
 
-def last_error(context: LandingContext, goal: Goal) -> dict[str, object]:
-    """Return the goal's latest error as a fact for a brief, or no fact if it has had none."""
-    for entry in reversed(context.goals.history(goal.number)):
-        if isinstance(entry.fact, Erred):
+def what_went_wrong(context: LandingContext, goal: Goal) -> dict[str, object]:
+    """Return the goal's latest error and its open findings as facts for a brief, if it has any.
+
+    An outage is left out, since it says nothing about the work.
+    """
+    history = context.goals.history(goal.number)
+    facts: dict[str, object] = {}
+    for entry in history:
+        if isinstance(entry.fact, Erred) and not entry.fact.failure.downtime:
             failure = entry.fact.failure
-            return {"last_error": f"{failure.problem.message}\n{failure.output}".strip()}
-    return {}
+            facts["last_error"] = f"{failure.problem.message}\n{failure.output}".strip()
+    findings = open_findings(history)
+    if findings:
+        facts["findings"] = findings
+    return facts
 
 
 @contextmanager

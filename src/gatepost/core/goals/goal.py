@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gatepost.core.error import Problem
+from gatepost.core.error import Downtime, Problem
 
 Strategy = Literal["rebase", "merge", "squash"]
 
@@ -51,6 +51,13 @@ class Candidate(StoredRecord, frozen=True):
     rewrites: tuple[str, ...] = ()
 
 
+class Hold(StoredRecord, frozen=True):
+    """A goal's stay in the queue while an outage lasts."""
+
+    until: float  # the earliest time for its next attempt, as it was known then
+    deadline: float = 0  # until when a process stays for it
+
+
 class Failure(StoredRecord, frozen=True):
     """An error that stopped a goal, and where."""
 
@@ -59,6 +66,9 @@ class Failure(StoredRecord, frozen=True):
     tip: str = ""  # the target at the time
     output: str = ""
     deadline: float = 0  # until when the error handler may answer
+    shared: bool = False  # the base fails in the same way
+    downtime: Downtime | None = None  # if the cause is an outage
+    hold: Hold | None = None  # while the goal waits for that to end
 
 
 class PublishIntent(StoredRecord, frozen=True):

@@ -1,5 +1,7 @@
 """What can happen to a goal. History is only ever appended to."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from gatepost.core.agent import Usage, Verdict
@@ -7,6 +9,7 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import (
     Candidate,
     Failure,
+    Hold,
     LandingOutcome,
     LandingResult,
     PublishIntent,
@@ -86,6 +89,41 @@ class Erred(_Fact, frozen=True, tag="erred"):
     failure: Failure
 
 
+class Remedy(StrEnum):
+    """What the packaged error handler can do about an error."""
+
+    REPAIR = "repair"
+    REBUILD = "rebuild"
+    WAIT = "wait"
+    HOLD = "hold"  # stay in the queue behind a paused binding, with no process waiting
+
+
+class Remedied(_Fact, frozen=True, tag="remedied"):
+    """One use of the packaged error handler."""
+
+    remedy: Remedy
+    code: str  # of the error, and
+    step: Step  # where it happened
+    use: int = 0  # of a repair or a rebuild: which one this is, and
+    most: int = 0  # how many the policy allows
+    hold: Hold | None = None
+
+
+class BindingPaused(_Fact, frozen=True, tag="binding-paused"):
+    """No goal may use a binding before `until`, except the one that probes it."""
+
+    label: str
+    reason: str
+    until: float
+    outages: int = 1  # attempts in a row that met the outage
+    stated: bool = False  # the provider named the time
+    probe: int = 0  # the goal whose attempt is finding out whether the outage is over
+
+
+class BindingResumed(_Fact, frozen=True, tag="binding-resumed"):
+    label: str
+
+
 class Noted(_Fact, frozen=True, tag="noted"):
     text: str
     notable: bool = False  # worth saying when the command ends
@@ -104,6 +142,9 @@ Fact = (
     | Staged
     | Published
     | Erred
+    | Remedied
+    | BindingPaused
+    | BindingResumed
     | Noted
 )
 

@@ -31,6 +31,8 @@ def work_on(context: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
         case Step.PLAN:
             _advance(context, goal, Step.IMPLEMENT, plan=_plan(context, goal, tip, stop))
         case _:
+            roles.require_unpaused(context, goal, "implementer")
+            roles.require_unpaused(context, goal, "tester")
             source, handoff = Writing(context, goal, tip, stop).write()
             context.fleet.share(context, goal, source)
             products = {"source": source, "candidate": None, "handoff": handoff, "authored": True}
@@ -49,13 +51,15 @@ def _plan(context: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
         text = "No planner is bound, so the implementer works from the request alone."
         context.goals.record(goal, Noted(text))
         return ""
+    roles.require_unpaused(context, goal, "planner")
+    roles.require_unpaused(context, goal, "critic")
     checkout = context.checkout_of(goal)
     with clearing.refilling(context, goal, checkout):
         checkout.reset(tip)
-    last_error = roles.last_error(context, goal)
+    went_wrong = roles.what_went_wrong(context, goal)
 
     def ask(role: str, **facts: object) -> Report:
-        report = roles.report(context, goal, role, checkout.path, stop, last_error | facts)
+        report = roles.report(context, goal, role, checkout.path, stop, went_wrong | facts)
         changed = [*checkout.altered(tip), *checkout.untracked(ignored=False)]
         if changed:
             message = f"The {role} changed {listed(changed)}, and planning may change no file."

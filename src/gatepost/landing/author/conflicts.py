@@ -155,4 +155,4 @@ class Resolution:
         if goal.branch:
             branch = shlex.quote(goal.branch)
             next_command = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
-        return GatepostError("conflict", message, next_command)
+        return GatepostError(ErrorCode.CONFLICT, message, next_command)

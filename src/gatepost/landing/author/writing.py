@@ -17,8 +17,10 @@ from gatepost.git.gitlinks import added_strays, explain_strays
 from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
 from gatepost.landing.context import LandingContext, reimplement_command, retry_command
+from gatepost.landing.findings import open_findings
 from gatepost.landing.goals import clearing
 from gatepost.landing.goals.pins import pin
+from gatepost.landing.goals.remedies import is_being_repaired
 from gatepost.landing.verify.diff_analysis import analyse_diff
 from gatepost.landing.verify.merging import merge
 
@@ -33,7 +35,7 @@ class Writing:
         self.goal = goal
         self.stop = stop
         self.checkout = context.checkout_of(goal)
-        self.facts = roles.last_error(context, goal)
+        self.facts = roles.what_went_wrong(context, goal)
         self.facts["checks"] = {name: check.run for name, check in context.policy.checks.items()}
         self.start = self._starting_point(tip)
         self.inventory = Inventory(self.checkout)
@@ -47,15 +49,28 @@ class Writing:
         """Return the change, and the agents' account of it."""
         handoff = self._run("implementer", self.start, {})
         source = self._commit(handoff)
-        if source.tree == self.context.clone.git.tree_of(source.base):
-            message = "The implementer changed nothing."
-            raise GatepostError("no-change", message, retry_command(self.goal))
+        self._require_a_change(source)
         if self.context.policy.binding("tester"):
             facts = {"implementation": handoff, "diff": self._diff(source)}
             tested = self._run("tester", source, facts)
             source = self._commit(handoff)
             handoff = f"{handoff}\n\nThe tester adds: {tested}"
         return source, handoff
+
+    def _require_a_change(self, source: Candidate) -> None:
+        """Raise if there is nothing to judge, or if a repair left the change as it was refused."""
+        context = self.context
+        goal = self.goal
+        if source.tree == context.clone.git.tree_of(source.base):
+            message = "The implementer changed nothing."
+            raise GatepostError("no-change", message, retry_command(goal))
+        if source.tree != self.start.tree:
+            return
+        history = context.goals.history(goal.number)
+        if is_being_repaired(history):
+            findings = (finding.message for finding in open_findings(history))
+            message = "\n".join(["The repair changed nothing, so this stands:", *findings])
+            raise GatepostError("no-change", message, f"{retry_command(goal)} --notes '...'")
 
     def _starting_point(self, tip: str) -> Candidate:
         """Return the earlier work if there is some that fits the target, and otherwise the tip."""

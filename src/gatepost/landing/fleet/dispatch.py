@@ -9,6 +9,7 @@ from gatepost.core.goals.node import NodeRole
 from gatepost.core.text import to_json
 from gatepost.landing.context import RemoteJob
 from gatepost.landing.goals import steps
+from gatepost.landing.goals.holds import is_held
 from gatepost.landing.goals.intake import MAX_PRIORITY
 from gatepost.landing.goals.status import unmet
 from gatepost.ledger.clone.goals import Goals
@@ -91,7 +92,7 @@ class Dispatch:
     def _call_for(self, goals: Goals, goal: Goal) -> None:
         if goal.step in SETTLED:
             self.send_tidying(goal)
-        elif not steps.is_running(goal):
+        elif not steps.is_running(goal) or is_held(goal):  # a worker's beat resumes it
             return
         elif goal.step in GATES and not goal.failure:
             self.wake_train()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed
 from gatepost.core.error import GatepostError, Outage, Stopped
-from gatepost.core.goals.goal import Goal
+from gatepost.core.goals.goal import AUTHORING, GATES, Goal
 from gatepost.core.goals.history import Entered, Noted
 from gatepost.core.goals.node import NodeRole
 from gatepost.core.stop import Stop
@@ -17,7 +17,7 @@ from gatepost.landing.context import LandingContext, RemoteJob
 from gatepost.landing.fleet.dispatch import FleetJob
 from gatepost.landing.fleet.leader import Leader
 from gatepost.landing.fleet.peers import Peers, Returned
-from gatepost.landing.goals import clearing, steps
+from gatepost.landing.goals import clearing, holds, steps
 from gatepost.landing.goals.crashes import Attempts
 from gatepost.landing.train.entry import TrainEntry
 from gatepost.landing.verify.check_lock import CheckLock
@@ -103,7 +103,7 @@ class Jobs:
         except Outage:
             raise
         except AgentFailed as failure:
-            returned = Returned(failure.problem, failure.output)
+            returned = Returned(failure.problem, failure.output, downtime=failure.downtime)
         except GatepostError as error:
             returned = Returned(error.problem)
         self.ledger.answer(claim, to_json(returned).decode())
@@ -135,6 +135,10 @@ class Jobs:
         cancellation.
         """
         return bool(job.goal) and self.context.goals.get(job.goal).occurrence != job.occurrence
+
+    def resume_held_goals(self) -> None:
+        goals = self.context.goals
+        holds.resume_due(goals, goals.failing((*AUTHORING, *GATES)))
 
     def reclaim_transfers(self) -> None:
         """Offer to all nodes the goals that were transferred to a node which is gone."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
-from gatepost.core.error import ErrorCode, GatepostError, Outage, Problem, Stopped
+from gatepost.core.error import Downtime, ErrorCode, GatepostError, Outage, Problem, Stopped
 from gatepost.core.goals.goal import Candidate, Goal, Step
 from gatepost.core.goals.history import Noted
 from gatepost.core.goals.node import NodeRole
@@ -31,6 +31,7 @@ class Returned(Struct, frozen=True, omit_defaults=True):
     problem: Problem | None = None
     output: str = ""
     edited: Candidate | None = None
+    downtime: Downtime | None = None
 
 
 def _needed_by_another(context: LandingContext, goal: Goal) -> bool:
@@ -142,7 +143,9 @@ class Peers:
         returned = self._await(context, goal, queued.claim, stop)
         problem = returned.problem
         if problem:
-            raise AgentFailed(problem.code, problem.message, problem.next, returned.output)
+            raise AgentFailed(
+                problem.code, problem.message, problem.next, returned.output, returned.downtime
+            )
         if returned.edited:
             self.obtain(context, returned.edited.commit)
         return returned.edited

@@ -175,6 +175,7 @@ class Worker:
                 stop.set()
         dismissed = self.ledger.heartbeat(self.name, self.running)
         self._jobs.reclaim_transfers()
+        self._jobs.resume_held_goals()
         if dismissed is None and not self._draining:
             self.ledger.add_node(self.name, self.capacity, list(self.roles))
         elif dismissed:

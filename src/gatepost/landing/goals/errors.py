@@ -1,6 +1,11 @@
-"""An error goes to the `[on_error]` handler, if there is one. Otherwise, or if that does not act, the goal fails."""
+"""What follows a goal's error.
+
+The user's handler is asked first, if there is one. Unless it moves the goal, the packaged handler
+applies the remedy that `[on_error]` allows. With none, the goal fails.
+"""
 
 import time
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -8,21 +13,23 @@ from msgspec.structs import replace
 
 from gatepost.confinement.refusals import explain
 from gatepost.core.agent import AgentFailed, Brief, PersonNeeded
-from gatepost.core.error import ErrorCode, GatepostError, Outage, Problem
-from gatepost.core.goals.goal import Failure, Goal, Step
-from gatepost.core.goals.history import Entered, Erred, Noted, Reported
+from gatepost.core.error import ErrorCode, GatepostError, Outage, Problem, SharedFailure
+from gatepost.core.goals.goal import Failure, Goal, Hold, Step
+from gatepost.core.goals.history import Entered, Erred, Noted, Remedy, Reported
 from gatepost.core.stop import Stop
 from gatepost.landing import roles
 from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.controls import redirect
 from gatepost.landing.goals.crashes import Attempts
+from gatepost.landing.goals.remedies import choose_remedy
+from gatepost.landing.pauses import GoalPauses
 
 OUTPUT_KEPT = 8000
 
 
-class Remedy(Struct, frozen=True):
-    """What the error handler answers."""
+class HandlerAnswer(Struct, frozen=True):
+    """What the user's error handler answers."""
 
     action: Literal["retry", "move", "cancel", "fail"]
     step: Step | None = None
@@ -32,28 +39,42 @@ class Remedy(Struct, frozen=True):
 def fail(
     context: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = ""
 ) -> None:
-    """Record a goal's error, and leave it to the error handler or else fail the goal."""
-    if isinstance(error, Outage) and context.fleet.spread:
-        raise error  # a fleet waits it out
+    """Record a goal's error, and leave it to the user's handler or else to the packaged one."""
+    names_its_end = error.downtime is not None and bool(error.downtime.until)
+    if isinstance(error, Outage) and context.fleet.spread and not names_its_end:
+        raise error  # the job goes back to the queue, and another node may get through
     problem = error.problem
     if isinstance(error, AgentFailed):
         output = error.output
     else:
         problem = _with_confinement_advice(context, goal, problem, output)
+    if isinstance(error, AgentFailed) and error.downtime:
+        problem = replace(problem, next=retry_command(goal))  # there is nothing to look into
     problem = _with_command_for_goal(goal, problem)
 
     handler = context.policy.on_error
-    handled = bool(handler.command or handler.role) and goal.errors_handled < handler.limit
+    has_handler = bool(handler.command or handler.role)
+    handled = has_handler and goal.errors_handled < handler.limit and not error.was_spared
     deadline = time.time() + handler.deadline if handled else 0
-    failure = Failure(problem, goal.step, tip, output[-OUTPUT_KEPT:], deadline)
+    failure = Failure(
+        problem,
+        goal.step,
+        tip,
+        output[-OUTPUT_KEPT:],
+        deadline,
+        shared=isinstance(error, SharedFailure),
+        downtime=error.downtime,
+    )
 
     def failing(current: Goal) -> Goal:
         return replace(current, failure=failure, node="", assigned="")
 
     with context.goals.transaction():
-        goal = context.goals.change(goal, failing, Erred(failure))
+        goal = context.goals.change(goal, failing)
+        if not error.was_spared:
+            context.goals.record(goal, Erred(failure))
         if not handled:
-            _give_up(context, goal)
+            _remedy_or_give_up(context, goal)
 
 
 def _with_confinement_advice(
@@ -75,27 +96,53 @@ def _with_command_for_goal(goal: Goal, problem: Problem) -> Problem:
     return Problem(problem.code, message, retry_command(goal))
 
 
-def _give_up(context: LandingContext, goal: Goal, *why: Noted) -> None:
-    def failed(current: Goal) -> Goal:
-        return replace(steps.enter(current, Step.FAILED), failure=current.failure)
+def _remedy_or_give_up(context: LandingContext, goal: Goal, *why: Noted) -> None:
+    """Apply the packaged handler's remedy to a goal that has a failure, or else fail the goal."""
+    goals = context.goals
+    with goals.transaction():
+        goal = goals.current(goal)
+        for note in why:
+            goals.record(goal, note)
+        history = goals.history(goal.number)
+        chosen = choose_remedy(context.policy.on_error, goal, history, time.time())
+        if chosen is None:
+            goals.change(goal, _failed, Entered(Step.FAILED))
+            return
+        goals.record(goal, chosen)
+        setting = f"[on_error] {chosen.remedy}"
+        match chosen.remedy:
+            case Remedy.REPAIR:
+                redirect(goals, goal, Step.IMPLEMENT, "", setting)
+            case Remedy.REBUILD:
+                redirect(goals, goal, None, "", setting)
+            case Remedy.WAIT | Remedy.HOLD:
+                goals.change(goal, partial(_held, chosen.hold))
 
-    context.goals.change(goal, failed, *why, Entered(Step.FAILED))
+
+def _failed(goal: Goal) -> Goal:
+    return replace(steps.enter(goal, Step.FAILED), failure=goal.failure)
+
+
+def _held(hold: Hold | None, goal: Goal) -> Goal:
+    assert goal.failure
+    return replace(steps.again(goal), failure=replace(goal.failure, hold=hold))
 
 
 def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:
-    """Ask the error handler, and do as it says. The context must have it in the role `handler`."""
+    """Ask the user's handler, and do as it says. The context must have it in the role `handler`."""
     try:
         with Attempts(context.clone, goal.number, "handler").making(goal):
-            _apply(context, goal, _ask_handler(context, goal, stop))
+            _obey(context, goal, _ask_handler(context, goal, stop))
     except Outage:
         raise
     except GatepostError as error:
-        _give_up(context, goal, Noted(f"The error handler did not act. {error.problem.message}"))
+        text = f"The error handler did not act. {error.problem.message}"
+        _remedy_or_give_up(context, goal, Noted(text))
     except PersonNeeded:
-        _give_up(context, goal)
+        _remedy_or_give_up(context, goal)
 
 
-def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> Remedy:
+def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> HandlerAnswer:
     failure = goal.failure
     assert failure
     remaining = failure.deadline - time.time()
@@ -122,7 +169,7 @@ def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> Remedy:
             cwd=checkout.path,
             timeout=remaining,
         )
-        answer = context.agents.run(brief, Remedy, stop)
+        answer = context.agents.run(brief, HandlerAnswer, stop, GoalPauses(context.goals, goal))
     context.goals.record(
         goal,
         Reported(
@@ -135,17 +182,17 @@ def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     return answer.value
 
 
-def _apply(context: LandingContext, goal: Goal, remedy: Remedy) -> None:
-    match remedy.action:
+def _obey(context: LandingContext, goal: Goal, answer: HandlerAnswer) -> None:
+    match answer.action:
         case "fail":
-            _give_up(context, goal)
+            _remedy_or_give_up(context, goal)
             return
         case "retry":
             step = None
         case "cancel":
             step = Step.CANCELLED
         case "move":
-            step = remedy.step
+            step = answer.step
             if step is None or not steps.is_back(goal, step):
                 message = "It may only move a goal back."
                 raise GatepostError("wrong-step", message, retry_command(goal))
@@ -155,4 +202,4 @@ def _apply(context: LandingContext, goal: Goal, remedy: Remedy) -> None:
 
     with context.goals.transaction():
         goal = context.goals.change(goal, counting)
-        redirect(context.goals, goal, step, remedy.notes, "the error handler")
+        redirect(context.goals, goal, step, answer.notes, "the error handler")

@@ -7,6 +7,8 @@ from msgspec import Struct
 from gatepost.core.evidence import CheckResult, Ending
 from gatepost.core.goals.goal import LandingOutcome, LandingResult
 from gatepost.core.goals.history import (
+    BindingPaused,
+    BindingResumed,
     Built,
     Checked,
     Decided,
@@ -16,12 +18,14 @@ from gatepost.core.goals.history import (
     Judged,
     Noted,
     Published,
+    Remedied,
+    Remedy,
     Reported,
     Requested,
     Staged,
     Waived,
 )
-from gatepost.core.text import counted, listed, short
+from gatepost.core.text import counted, listed, moment, short
 
 
 class HistoryLine(Struct, frozen=True):
@@ -66,6 +70,14 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
             return HistoryLine(text, fact.result.url)
         case Erred():
             return HistoryLine(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
+        case Remedied():
+            return _remedied(fact)
+        case BindingPaused(probe=0):
+            return HistoryLine(f"{fact.label} is paused until {moment(fact.until)}", fact.reason)
+        case BindingPaused():
+            return HistoryLine(f"finding out whether {fact.label} is back")
+        case BindingResumed():
+            return HistoryLine(f"{fact.label} is no longer paused")
         case Noted():
             return HistoryLine(fact.text)
         case _:
@@ -117,6 +129,15 @@ def _decided(fact: Decided) -> HistoryLine:
     if fact.unreviewed:
         text += ", with no reviewer, as the policy allows"
     return HistoryLine(text, fact.reason)
+
+
+def _remedied(fact: Remedied) -> HistoryLine:
+    if fact.hold is None:
+        return HistoryLine(f"{fact.remedy} {fact.use} of {fact.most}, after {fact.code}")
+    until = moment(fact.hold.until)
+    if fact.remedy is Remedy.WAIT:
+        return HistoryLine(f"waits out the outage: no attempt before {until}")
+    return HistoryLine(f"stays in the queue: no attempt before {until}")
 
 
 def _took(seconds: float, tokens: int) -> str:

@@ -1,11 +1,14 @@
 """Where a goal is, and what it waits for."""
 
+import time
+
 from msgspec import Struct
 
 from gatepost.core.error import Exit, Problem
 from gatepost.core.goals.goal import Goal, LandingResult, Step
-from gatepost.core.text import headline, listed
+from gatepost.core.text import headline, listed, moment
 from gatepost.landing.goals import steps
+from gatepost.landing.goals.holds import next_attempt
 from gatepost.ledger.clone.goals import Goals
 
 
@@ -42,7 +45,7 @@ def status_of(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStat
         candidate=goal.candidate.commit if goal.candidate else "",
         result=goal.result,
         problem=_problem(goals, goal),
-        output=goal.failure.output if goal.failure else "",
+        output=goal.failure.output if goal.failure and not goal.failure.downtime else "",
         notes=notes,
     )
 
@@ -53,9 +56,19 @@ def _problem(goals: Goals, goal: Goal) -> Problem | None:
         names = listed(f"{other.id} ({other.step})" for other in earlier)
         message = f"{goal.id} comes after {names}."
         return Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
+    if goal.failure and goal.failure.hold:
+        return goal.waiting or _outage_problem(goals, goal, goal.failure.problem)
     if goal.failure:
         return goal.failure.problem
     return goal.waiting
+
+
+def _outage_problem(goals: Goals, goal: Goal, cause: Problem) -> Problem:
+    message = f"{goal.id} waits for an outage to end"
+    until = next_attempt(goals, goal)
+    if until > time.time():
+        message += f", until {moment(until)} at the earliest"
+    return Problem("outage", f"{message}.\n{cause.message}", "gatepost run")
 
 
 def unmet(goals: Goals, goal: Goal) -> list[Goal]:

@@ -18,7 +18,7 @@ from gatepost.core.stop import Stop
 from gatepost.landing import callers
 from gatepost.landing.author import agent_steps
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals import steps
+from gatepost.landing.goals import holds, steps
 from gatepost.landing.goals.pins import unpin_secrets_once
 from gatepost.landing.goals.status import unmet
 from gatepost.landing.train.loop import Train
@@ -89,14 +89,16 @@ class Scheduler:
 
     def _work_once(self) -> bool:
         """Start what can start, and act on what has finished. Return whether there is more to do."""
+        holds.resume_due(self._goals, self._failing())
         queued = self._ours(self._goals.ready(GATES))
         to_author = self._ours(self._goals.ready(AUTHORING))
-        failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
+        failing = [goal for goal in self._failing() if holds.is_awaited(self._goals, goal)]
         for goal, stop in self._working.values():
             if not self._goals.is_current(goal):
                 stop.set()
         for goal in failing:
-            self._start(goal, agent_steps.handle)
+            if not holds.is_held(goal):
+                self._start(goal, agent_steps.handle)
         workable = self._start_authoring(to_author, train_is_wanted=bool(queued))
         progressed = self._drive_train(wanted=any(map(self._may_admit, queued)))
         self._report_history()
@@ -115,6 +117,10 @@ class Scheduler:
             self._wanted.update(numbers)
         return [number for number in numbers if number in self._wanted]
 
+    def _failing(self) -> list[Goal]:
+        """Return our goals that the user's handler has, or that wait for an outage to end."""
+        return [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
+
     def _may_admit(self, number: int) -> bool:
         """Return whether a goal's checks may run here, with this process's variables and files.
 
@@ -132,10 +138,9 @@ class Scheduler:
         goals = self._goals
         with goals.transaction():
             ready = map(goals.get, self._ours(goals.ready(_ACTIVE)))
-            busy = self._ours(
-                [goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())]
-            )
-            running = bool(busy) or any(not unmet(goals, goal) for goal in ready)
+            publishing = self._ours([goal.number for goal in goals.deciding()])
+            awaited = any(holds.is_awaited(goals, goal) for goal in self._failing())
+            running = bool(publishing) or awaited or any(not unmet(goals, goal) for goal in ready)
         self._report_history()
         return running
 
@@ -224,7 +229,7 @@ class Scheduler:
         waiting = Problem("interrupted", message, "gatepost run")
         with self._goals.transaction():
             goal = self._goals.get(number)
-            if steps.is_running(goal) and not goal.failure:
+            if steps.is_running(goal) and (holds.is_held(goal) or not goal.failure):
                 self._goals.change(
                     goal, lambda current: replace(steps.again(current), waiting=waiting)
                 )
