@@ -175,7 +175,7 @@ def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
     message = (
         f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
     )
-    return GatepostError("race", message, f"gatepost goal retry {goal}")
+    return GatepostError(ErrorCode.RACE, message, f"gatepost goal retry {goal}")
 
 
 def review_branch(clone: Clone, goal: Goal, users_branch: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from gatepost.core.error import Stopped
 from gatepost.core.goals.goal import Goal
 from gatepost.landing.goals.controls import redirect
-from gatepost.landing.pauses import GoalPauses
+from gatepost.landing.pauses import GoalPauses, pause_of
 from gatepost.ledger.clone.goals import Goals
 
 
@@ -46,6 +46,19 @@ def resume_due(goals: Goals, failing: Iterable[Goal]) -> None:
         if _may_go_on(goals, goal):
             with suppress(Stopped), goals.transaction():
                 _resume(goals, goals.current(goal))
+
+
+def insist(goals: Goals, goal: Goal) -> None:
+    """Let a goal that an operator retries find out now whether its bindings are back.
+
+    A time that the provider named gives way only once the goal has been told to wait for it.
+    """
+    if goal.failure is None or goal.failure.downtime is None:
+        return
+    for key in _bindings(goal):
+        pause = pause_of(goals, key)
+        if pause and not pause.probe and (is_held(goal) or not pause.stated):
+            GoalPauses(goals, goal).probe(key)
 
 
 def _may_go_on(goals: Goals, goal: Goal) -> bool:

@@ -18,7 +18,7 @@ from gatepost.core.stop import Stop
 from gatepost.landing import callers
 from gatepost.landing.author import agent_steps
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals import holds, steps
+from gatepost.landing.goals import errors, holds, steps
 from gatepost.landing.goals.pins import unpin_secrets_once
 from gatepost.landing.goals.status import unmet
 from gatepost.landing.train.loop import Train
@@ -100,7 +100,11 @@ class Scheduler:
             if not holds.is_held(goal):
                 self._start(goal, agent_steps.handle)
         workable = self._start_authoring(to_author, train_is_wanted=bool(queued))
-        progressed = self._drive_train(wanted=any(map(self._may_admit, queued)))
+        try:
+            progressed = self._drive_train(wanted=any(map(self._may_admit, queued)))
+        except Outage as outage:
+            self._hold_queue(outage)
+            progressed = True
         self._report_history()
         if not (queued or workable or failing or self._train or self._tasks):
             # Another process may have moved a goal between the questions above.
@@ -147,7 +151,8 @@ class Scheduler:
     def _drive_train(self, *, wanted: bool) -> bool:
         """Advance the train, if this process has or can get the lease. Return whether it moved."""
         if self._train is None:
-            if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
+            undecided = not all(map(holds.is_held, self._goals.deciding()))
+            if not (wanted or undecided) or not self._lease.acquire(wait=False):
                 return False
             self._ours([goal.number for goal in self._goals.deciding()])
             self._train = Train(self._context, self._tasks, self._may_admit)
@@ -159,6 +164,19 @@ class Scheduler:
             self._train = None
             self._lease.release()
         return progressed
+
+    def _hold_queue(self, outage: Outage) -> None:
+        """Have the queued goals wait for a remote that the train cannot reach, or else raise."""
+        queued = self._ours(self._goals.ready(GATES))
+        if not (queued and self._context.policy.on_error.wait):
+            raise outage
+        if self._train is None:
+            self._lease.release()
+        for number in queued:
+            goal = self._goals.get(number)
+            if goal.step in GATES:
+                with suppress(Stopped):
+                    errors.fail(self._context, goal, outage, self._context.target.last_seen())
 
     def _start_authoring(self, numbers: list[int], *, train_is_wanted: bool) -> bool:
         """Start agents on these goals. Return whether any can be worked on, here or elsewhere."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gatepost.checkouts.checkout import Checkout
 from gatepost.config import Policy
 from gatepost.core.digest import digest
-from gatepost.core.error import ErrorCode, GatepostError
+from gatepost.core.error import ErrorCode, GatepostError, SharedFailure
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.goals.history import Checked, HistoryEntry
@@ -91,6 +91,7 @@ class CandidateChecks:
         goal = self.goal
         result = failed.result
         next_command = after_refusal_command(goal)
+        kind = GatepostError
         try:
             on_base = self._on_base(results)
         except GatepostError as error:
@@ -102,6 +103,7 @@ class CandidateChecks:
                 compared = "It passes on the base"
             else:
                 compared = "It fails on the base too"
+                kind = SharedFailure
                 next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
         base = short(self.candidate.base)
         message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {base}"
@@ -111,7 +113,7 @@ class CandidateChecks:
                 "`exclusive = true`."
             )
             next_command = retry_command(goal)
-        return GatepostError(ErrorCode.CHECK_FAILED, message, next_command)
+        return kind(ErrorCode.CHECK_FAILED, message, next_command)
 
     def _on_base(self, results: Sequence[CheckResult]) -> CheckResult | None:
         """Return the base's result for the last of `results`.

@@ -13,7 +13,7 @@ from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import HistoryEntry
-from gatepost.landing.goals import controls, intake
+from gatepost.landing.goals import controls, holds, intake
 from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Changes, Range, Who, operation
@@ -155,6 +155,7 @@ def retry(
     """Queue a failed goal again, from the step that failed. A reviewer that said no is asked afresh."""
     delivery = Delivery(via) if via else None
     with _deciding(app, id, occurrence) as (ledger, goal):
+        holds.insist(ledger, goal)
         decided = controls.redirect(ledger, goal, None, notes, "an operator", delivery)
     return _changed(decided)
 

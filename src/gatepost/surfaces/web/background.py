@@ -13,6 +13,7 @@ from gatepost.app.landing import landing_gate
 from gatepost.core.error import GatepostError
 from gatepost.core.goals.goal import AUTHORING, GATES
 from gatepost.core.terminal import Progress
+from gatepost.landing.goals.holds import is_awaited
 from gatepost.landing.goals.status import unmet
 from gatepost.ledger.clone.goals import Goals
 from gatepost.ledger.user.database import UserLedger
@@ -53,7 +54,8 @@ def _comes_to_have_work(app: App) -> bool:
 
 def _has_work(ledger: Goals) -> bool:
     workable = any(not unmet(ledger, ledger.get(number)) for number in ledger.ready(_ACTIVE))
-    return workable or bool(ledger.failing(_ACTIVE, 1) or ledger.deciding())
+    awaited = any(is_awaited(ledger, goal) for goal in ledger.failing(_ACTIVE))
+    return workable or awaited or bool(ledger.deciding())
 
 
 def keep_indexing(app: App, over: threading.Event) -> None:
