@@ -4,13 +4,22 @@ import itertools
 import json
 import threading
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support import wire
 from tests.support.wire import Call
 
-__all__ = ["Call", "ScriptedModel"]
+__all__ = ["Call", "Refusal", "ScriptedModel"]
+
+
+@dataclass
+class Refusal:
+    """A provider's error, exactly as it is sent."""
+
+    status: int
+    body: dict
+    headers: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -67,7 +76,7 @@ def _strings(value):
 class ScriptedModel(ThreadingHTTPServer):
     """Each request takes the next step of a script, and "Done." once that has run out.
 
-    A step is the final text, a Call, a list of Calls made together, an HTTP status to fail with, or a function of
+    A step is the final text, a Call, a list of Calls made together, a Refusal or just its status, or a function of
     the Request that returns one of those. Hosts make side requests with no tools, for titles and the like: those
     take no step unless `side_requests` is false.
     """
@@ -107,6 +116,8 @@ class ScriptedModel(ThreadingHTTPServer):
         if "count_tokens" in path or "countTokens" in path:
             return 200, {"input_tokens": wire.INPUT_TOKENS, "totalTokens": wire.INPUT_TOKENS}
         step = self._step(request) if encode else 404
+        if isinstance(step, Refusal):
+            return step.status, step
         if isinstance(step, int):
             error = {
                 "type": "invalid_request_error",
@@ -141,11 +152,16 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         headers = {name.lower(): value for name, value in self.headers.items()}
         status, reply = self.server.reply(self.path, headers, body)
+        more_headers = {}
+        if isinstance(reply, Refusal):
+            reply, more_headers = reply.body, reply.headers
         streamed = isinstance(reply, list)
         data = (wire.as_stream(reply) if streamed else json.dumps(reply)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
         self.send_header("Content-Length", str(len(data)))
+        for name, value in more_headers.items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
 
