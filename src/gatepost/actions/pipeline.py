@@ -78,6 +78,16 @@ def decide_parts(call: AssessedCall) -> dict[int, Decision]:
     return decisions
 
 
+def stops(call: AssessedCall) -> list[tuple[Rating, Decision]]:
+    """Return each rating that no stage allows, with the decision that it gets by itself."""
+    found = []
+    for rating in call.assessment.ratings:
+        decision = _first(EACH_RATING, call, rating) or person(call, rating)
+        if decision.ruling is not ALLOW:
+            found.append((rating, decision))
+    return found
+
+
 def may_skip_host_prompt(call: AssessedCall) -> bool:
     """Return whether Gatepost may answer the host's own prompt for this call with a yes.
 

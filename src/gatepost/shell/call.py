@@ -179,12 +179,21 @@ class Call:
         if value.secret:
             self.danger(Hazard.SECRET, f"{how} {value.secret}")
 
-    def unknown(self, description: str = "", *, whole_program: bool = False) -> None:
+    def unknown(self, description: str = "") -> None:
+        description = description or f"`{self.words}`"
+        self.record(Unknown(part=self.part, path=self.state.script, description=description))
+
+    def unlisted(
+        self, description: str, command: Sequence[Value], *, whole_program: bool = False
+    ) -> None:
+        """Record that no table says what a program or its subcommand does."""
+        is_here = self.state.where is Where.HERE
         effect = Unknown(
             part=self.part,
             path=self.state.script,
-            description=description or f"`{self.words}`",
+            description=description,
             whole_program=whole_program,
+            command=tuple(word.shown for word in command if is_here),
         )
         self.record(effect)
 

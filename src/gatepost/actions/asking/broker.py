@@ -32,6 +32,8 @@ def way_to_approve(ask: Ask, mode: Mode) -> str:
     )
     if profile_of(ask.host).capabilities.asks_through_tool and mode is not Mode.UNATTENDED:
         way = f"To put it to the person now, call Gatepost's `ask` tool with id={ask.id}. {way}"
+    if ask.permits:
+        way += f" With `--for session`, a yes also covers {ask.covers}."
     return f"{way} Then make exactly the same call again."
 
 
@@ -50,6 +52,18 @@ class Broker:
             if answer.scope is not AnswerScope.ONCE:
                 return answer
             if self._asks.swap(answer, replace(answer, state=AskState.SPENT)):
+                return answer
+        return self._granting(ask)
+
+    def _granting(self, ask: Ask) -> Ask | None:
+        """Return the yes that grants the last of an ask's permits, if all of them are granted."""
+        if not ask.permits:
+            return None
+        missing = set(ask.permits)
+        for answer in self._asks.allowed_for(ask.session):
+            if answer.grants_permits:
+                missing.difference_update(answer.permits)
+            if not missing:
                 return answer
         return None
 

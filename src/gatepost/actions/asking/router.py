@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gatepost.actions.asking.approval_key import approval_key
 from gatepost.actions.asking.broker import Broker, settled, way_to_approve
 from gatepost.actions.asking.devices import Devices
+from gatepost.actions.asking.permits import permits_for
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe
 from gatepost.actions.rating import tools
@@ -35,6 +36,7 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
         ground = (decision.stage, decision.rule)
     elif not questions:
         family = tools.family(call.action)
+    permits = permits_for(call)
     question_keys = [question.key for question in questions]
     return Ask(
         key=approval_key(action, call.analysis.effects, ground, question_keys),
@@ -47,7 +49,8 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
         consents=tuple(question.consent for question in questions),
         each_time=bool(questions) or decision.stage is Stage.HIGH_CONSEQUENCE,
         family=family.key if family else "",
-        covers=family.description if family else "",
+        permits=permits.keys,
+        covers=family.description if family else permits.description,
     )
 
 
@@ -118,10 +121,12 @@ class AskRouter:
     def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
         """Leave an ask to the host's dialog. A yes to a call that was merely unknown is remembered."""
         grave = call.action.tool is Tool.MCP and not ask.family
-        if decision.stage not in _UNVOUCHED or ask.each_time or grave:
+        if not (decision.stage in _UNVOUCHED or ask.permits) or ask.each_time or grave:
             return decision
         self._asks.show(ask.session, tools.call_key(call.action), self._redacted(ask))
-        covered = ask.covers or "this very call, in this session"
+        covered = ask.covers or "this very call"
+        if not ask.family:
+            covered += ", in this session"
         return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
 
     def _to_device(

@@ -51,6 +51,8 @@ class PathDetail(StrEnum):
     STASH = "stash"
     SCRIPT = "script"  # a run of a file that has been looked into
     UNREAD = "unread"  # a run of one that could not be
+    PROGRAM = "program"  # a run of an unknown program that is named by its absolute path
+    NAMES = "names"  # a read that shows which files match, or which settings exist, and no content
 
     # The only files that a delete or a discard reaches.
     TRACKED = "tracked"
@@ -181,6 +183,7 @@ class Unknown(_Effect, frozen=True, kw_only=True):
     kind: EffectKind = EffectKind.UNKNOWN
     description: str  # completes "Gatepost cannot vouch for ..."
     whole_program: bool = False  # nothing is known of the program, whatever its arguments
+    command: tuple[str, ...] = ()  # its words, if all that is missing is a table for them
 
 
 Effect = (
@@ -266,6 +269,10 @@ class Rating(Struct, frozen=True):
     hazard: Hazard | None = None
     effect: Effect | None = None
 
+    @property
+    def approved(self) -> bool:
+        return self.level in (Level.ROUTINE, Level.WORKSPACE_WRITE)
+
 
 class Assessment(Struct, frozen=True):
     """The ratings of all of a call's effects."""
@@ -280,4 +287,4 @@ class Assessment(Struct, frozen=True):
 
     @property
     def approved(self) -> bool:
-        return self.strictest.level in (Level.ROUTINE, Level.WORKSPACE_WRITE)
+        return self.strictest.approved

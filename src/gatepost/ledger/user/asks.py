@@ -47,7 +47,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     choices: tuple[str, ...] = ()
     each_time: bool = False  # no approval outlasts one call
     family: str = ""  # the key of the MCP tools that a lasting answer covers
-    covers: str = ""  # those tools, in words
+    permits: tuple[str, ...] = ()  # what a lasting yes grants to other calls of the shell or files
+    covers: str = ""  # those tools or permits, in words
     asked: float = 0
     expires: float = NEVER
     state: AskState = AskState.OPEN
@@ -59,7 +60,14 @@ class Ask(Struct, frozen=True, kw_only=True):
         return self.state in (AskState.OPEN, AskState.ORPHANED)
 
     @property
+    def grants_permits(self) -> bool:
+        lasts = self.scope is not AnswerScope.ONCE
+        return bool(self.permits) and self.state is AskState.ALLOWED and lasts
+
+    @property
     def covered(self) -> str:
+        if self.grants_permits:
+            return f"{self.subject} (and {self.covers})"
         return self.covers if self.key == self.family else self.subject
 
     @property
@@ -99,6 +107,10 @@ class AskTable:
 
     def in_state(self, state: AskState) -> list[Ask]:
         return self._where("state = ?", state)
+
+    def allowed_for(self, session: str) -> list[Ask]:
+        """Return the approvals that were given in a session, or for good."""
+        return self._where("state = 'allowed' AND (session = ? OR expires >= ?)", session, NEVER)
 
     def waiting(self, session: str) -> int:
         sql = "SELECT count(*) FROM asks WHERE state = 'open' AND session = ? AND expires > ?"

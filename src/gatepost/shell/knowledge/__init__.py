@@ -161,6 +161,15 @@ class Program:
             for pattern in self.rules.get(verdict, ())
         )
 
+    @cached_property
+    def lists_subcommands(self) -> bool:
+        """Whether the table names some harmless subcommand, so that operands say what is done."""
+        return not self.name.endswith((" create", " init")) and any(
+            pattern.words[:1] not in ([], ["$"])
+            for verdict in ("rehearses", *EVERYDAY)
+            for pattern in self.rules.get(verdict, ())
+        )
+
     def matches(self, verdict: str, arguments: Arguments) -> bool:
         return any(pattern.matches(arguments) for pattern in self.rules.get(verdict, ()))
 

@@ -33,7 +33,9 @@ def apply(call: Call, arguments: Arguments) -> Value:
     subcommand_only_looks = words_used and category == "looks"
     options_matter = program.has_risky_options and not subcommand_only_looks
 
-    if category in REFUSED:
+    if category == "unknown" and _is_unlisted(call, arguments):
+        call.unlisted(f"`{call.words}`", call.argv)
+    elif category in REFUSED:
         hazards = [hazard for hazard in HAZARDS if program.matches(hazard, arguments)]
         for refused in dict.fromkeys([category, *hazards]):
             refuse(call, refused)
@@ -55,6 +57,14 @@ def apply(call: Call, arguments: Arguments) -> Value:
     if category != "rehearses":
         read = _apply_roles(call, program.roles, operands)
     return _printed(call, read, quiet=category not in ("looks", "rehearses"))
+
+
+def _is_unlisted(call: Call, arguments: Arguments) -> bool:
+    """Return whether a program has subcommands, and its table says nothing of this one."""
+    program = call.program
+    return program.lists_subcommands and not any(
+        program.matches(verdict, arguments) for verdict in REFUSED
+    )
 
 
 def _hides_option(arguments: Arguments, operands: list[Value]) -> bool:

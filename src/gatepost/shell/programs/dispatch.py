@@ -72,7 +72,7 @@ def run(call: Call) -> Value:
     elif _in_project(call, call.name):
         run_named(call, [call.name, *(word.text for word in call.args[:3])])
     elif not (first.exact and _HELP.fullmatch("\n".join(word.text for word in call.args))):
-        call.unknown(f"the program `{first.shown[:80]}`", whole_program=True)
+        call.unlisted(f"the program `{first.shown[:80]}`", call.argv, whole_program=True)
     call.doubt(call.argv)
     return call.output
 
@@ -231,7 +231,7 @@ def _run_package(call: Call, argv: list[Value]) -> Value:
         return run_tool(call, argv)
     if "/" in name and call.disk.source.is_file(call.path(argv[0])):
         return call.become(argv)
-    call.unknown(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run")
+    call.unlisted(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run", argv)
     call.doubt(argv)
     return call.output
 

@@ -58,7 +58,7 @@ def git(call: Call, leading: Arguments) -> Value:
     call.describe(git=GitCall(call.cwd, subcommand.shown, arguments, settings))
     program = call.trace.knowledge.program(f"git {subcommand.text}")
     if not program:
-        call.unknown(f"`git {subcommand.shown}`")
+        call.unlisted(f"`git {subcommand.shown}`", [Value("git"), *leading.rest])
     elif [word.text for word in words] not in (["-h"], ["--help"]):
         return dispatch.follow(call, program, [_in_full(word) for word in words])
     return UNKNOWN

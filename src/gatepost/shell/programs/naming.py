@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.call import Call
-from gatepost.shell.knowledge.names import Names
+from gatepost.shell.knowledge.names import Names, words_in
 from gatepost.shell.value import HOLE
 
 _REHEARSAL = Names("tasks.rehearsal")
@@ -23,7 +23,6 @@ _LIVE_SYSTEMS = Names("tasks.live_systems")
 _SETTINGS = Names("tasks.settings")
 _PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
 _DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def run_named(call: Call, names: Iterable[str]) -> None:
@@ -45,7 +44,7 @@ def _judge_names(call: Call, names: list[str]) -> None:
     for name in (
         task for task in names if not task.startswith("-") and " " not in os.path.basename(task)
     ):
-        words = {word.lower() for word in _WORDS.findall(os.path.basename(name)[:200])}
+        words = set(words_in(os.path.basename(name)))
         rehearses = _REHEARSAL.among(words)
         builds = _BUILD.among(words)
         harmless = harmless or rehearses or builds

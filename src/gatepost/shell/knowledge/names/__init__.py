@@ -6,6 +6,13 @@ from functools import cache, cached_property
 
 from gatepost.core.data import load_data
 
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def words_in(name: str) -> list[str]:
+    """Return the words of a name such as `db:reset` or `flywayClean`, in lower case."""
+    return [word.lower() for word in _WORDS.findall(name[:200])]
+
 
 @cache
 def _lists(file: str) -> dict[str, str]:
