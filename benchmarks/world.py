@@ -1,6 +1,5 @@
 """A governed repository and a user's ledger after some time of use, in a scratch HOME."""
 
-import hashlib
 import os
 import random
 import shutil
@@ -25,7 +24,8 @@ from gatepost.core.goals.history import Entered, HistoryEntry, Published, Report
 from gatepost.hosts import daemon
 from gatepost.hosts.registry import HOSTS
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, SigningKey
-from gatepost.landing.attest.signing import ref_name, sign
+from gatepost.landing.attest.log import LOG, SUFFIX
+from gatepost.landing.attest.signing import sign
 from gatepost.landing.attest.statement import AttestedCheck, Landing
 from gatepost.ledger.clone.goals import Row
 from gatepost.ledger.user import decisions
@@ -115,16 +115,14 @@ def attest(git_dir, key, count):
         "checks": (AttestedCheck("test", "1" * 64, True),),
         "reviewer": "command",
     }
-    blobs, refs = [], []
+    header = f"commit {LOG}\ncommitter Gatepost <gatepost@localhost> 0 +0000\ndata 0\n"
+    start = f"{header}M 100644 inline statement{SUFFIX}\n".encode()
+    commits = []
     for base, name, tree in map(str.split, log.splitlines()):
         landing = Landing(target="main", base=base, commit=name, tree=tree, verdict="pass", **facts)
         envelope = sign(landing, key)
-        blob = hashlib.sha1(b"blob %d\0%b" % (len(envelope), envelope)).hexdigest()
-        blobs.append(b"blob\ndata %d\n%b" % (len(envelope), envelope))
-        refs.append(f"{blob} {ref_name(landing, blob)}\n")
-    fast_import(git_dir, blobs)
-    (git_dir / "packed-refs").write_text("".join(refs))
-    subprocess.run(["git", "pack-refs", "--all"], cwd=git_dir, check=True)
+        commits.append(b"%bdata %d\n%b" % (start, len(envelope), envelope))
+    fast_import(git_dir, commits)
 
 
 class World:

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from gatepost.landing.attest.keys import PublicKey
-from gatepost.landing.attest.signing import STATEMENTS
 from tests.support.manual import Page
 
 POLICY = '[checks]\ntest = "test ! -e bad"\n[roles.reviewer]\nnone = true\n'
@@ -22,11 +21,7 @@ def test_the_page_on_the_audit_can_be_followed(repo):
 
     with Page("docs/audit.md", repo.path) as page:
         assert "1 governed" in page.run("gatepost audit").stdout
-        ref = repo.git("for-each-ref", "--format=%(refname)", STATEMENTS)
-        assert (
-            json.loads(page.run("git cat-file", {"REF": ref}).stdout)["predicate"]["commit"]
-            == landed
-        )
+        assert json.loads(page.run("git cat-file").stdout)["predicate"]["commit"] == landed
         assert "trusts this key" in page.run("gatepost key").stdout
         for goal, (command, keys) in enumerate(
             [("gatepost key add", 2), ("gatepost key remove", 1)], 2

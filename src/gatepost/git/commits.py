@@ -53,6 +53,13 @@ def commit_ids(git: Git, *revisions: str) -> list[str]:
     return git.run("rev-list", *revisions, "--").lines
 
 
+def files_in_history(git: Git, commit: str) -> dict[str, str]:
+    """Return a path for each blob that a commit or any of its ancestors holds, by the blob's id."""
+    lines = commit_ids(git, "--objects", "--filter=object:type=blob", commit)
+    rows = (line.partition(" ") for line in lines)
+    return {blob: path for blob, _, path in rows if path}
+
+
 def list_commits(git: Git, *revisions: str, stdin: bytes = b"") -> list[Commit]:
     """Return the commits that `git rev-list` finds for these options and revisions."""
     layout = "".join(f"{field}%x00" for field in _FIELDS)

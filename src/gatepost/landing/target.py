@@ -63,7 +63,9 @@ class Target:
 
     def remote_tip(self, ref: str) -> str | None:
         """Ask the remote where one of its refs is."""
-        listing = self.reach("ls-remote", "--", self.remote, ref, timeout=ANSWER_SECONDS)
+        # Git matches a pattern itself, against all refs. With `--heads` the server sends fewer.
+        only = ["--heads"] if ref.startswith("refs/heads/") else []
+        listing = self.reach("ls-remote", *only, "--", self.remote, ref, timeout=ANSWER_SECONDS)
         return advertised_refs(listing).get(ref)
 
     def reach(self, *args: str, timeout: float = TIMEOUT) -> Completed:

@@ -11,8 +11,9 @@ import yaml
 
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
+from gatepost.landing.attest.log import STATEMENTS
 from gatepost.landing.attest.merge_detection import Fingerprint
-from gatepost.landing.attest.signing import STATEMENTS, record, sign
+from gatepost.landing.attest.signing import record, sign
 from gatepost.landing.attest.statement import AttestedCheck
 from gatepost.operations.landing.audit import audit
 from gatepost.system.places import Places
@@ -36,6 +37,7 @@ def theirs(tmp_path):
 
 
 def store(repo, content, name=None):
+    """Store a statement as 0.2.0 did. The audit reads these and the log alike."""
     git = repo.app().git
     blob = git.run("hash-object", "-w", "--stdin", stdin=content).text
     git.run("update-ref", STATEMENTS + (name or blob), blob)
@@ -140,6 +142,20 @@ def test_a_forged_statement_is_refused(repo, ours):
     envelope["payload"] = base64.b64encode(forged).decode()
     store(repo, json.dumps(envelope).encode())
     assert newest(repo) == "ungoverned: the signature on its statement is not valid"
+
+
+@pytest.mark.parametrize(("squashed", "mark"), [("judged", "governed"), ("other", "ungoverned")])
+def test_a_merge_of_a_squashed_commit_counts_if_that_is_the_judged_change(
+    repo, ours, squashed, mark
+):
+    base = repo.tip()
+    repo.branch("other", {"b": "1"})
+    judged = repo.branch("judged", {"a": "1"})
+    record(repo.app().clone, landing(repo, base, judged), for_forge=True)
+    squash = repo.git("commit-tree", "-m", "Squash", "-p", base, f"{squashed}^{{tree}}")
+    merge = repo.git("commit-tree", "-m", "Merge", "-p", base, "-p", squash, "judged^{tree}")
+    repo.git("merge", "--ff-only", merge)
+    assert standings(repo) == [mark] * 2
 
 
 def test_what_is_no_statement_is_counted_as_unreadable(repo, ours):

@@ -9,7 +9,8 @@ from securesystemslib.signer import SSlibKey
 
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import PublicKey, SigningKey, listed_keys
-from gatepost.landing.attest.signing import STATEMENTS, record
+from gatepost.landing.attest.log import LOG
+from gatepost.landing.attest.signing import record
 from tests.support.statements import landing
 
 
@@ -17,10 +18,12 @@ def test_an_independent_dsse_verifier_accepts_the_envelope_and_no_altered_one(re
     app = repo.app()
     base = repo.tip()
     commit = repo.commit({"a": "1"})
-    ref = record(app.clone, landing(repo, base, commit))
+    record(app.clone, landing(repo, base, commit))
     public = SigningKey(app.places).public
     key = SSlibKey(public.id, "ed25519", "ed25519", {"public": public.raw.hex()})
-    envelope = Envelope.from_dict(json.loads(repo.git("cat-file", "blob", ref)))
+    envelope = Envelope.from_dict(
+        json.loads(repo.git("cat-file", "blob", f"{LOG}:statement.dsse.json"))
+    )
     assert envelope.verify([key], 1) == {public.id: key}
     statement = json.loads(envelope.payload)
     assert envelope.payload_type == "application/vnd.in-toto+json"
@@ -35,8 +38,9 @@ def test_an_independent_dsse_verifier_accepts_the_envelope_and_no_altered_one(re
 
 def test_recording_again_changes_nothing(repo):
     facts = landing(repo, repo.tip(), repo.commit({"a": "1"}))
-    refs = {record(repo.app().clone, facts) for _ in range(2)}
-    assert [*refs] == repo.git("for-each-ref", "--format=%(refname)", STATEMENTS).split()
+    for _ in range(2):
+        record(repo.app().clone, facts)
+    assert repo.git("rev-list", "--count", LOG) == "1"
 
 
 def test_callers_that_race_for_the_first_key_all_get_the_same_private_one(repo):

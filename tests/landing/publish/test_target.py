@@ -8,6 +8,7 @@ import pytest
 from gatepost.core.error import Outage
 from gatepost.core.goals.goal import LandingOutcome, Step
 from gatepost.core.goals.history import Decided, Erred, Published, Staged
+from gatepost.landing.attest.log import LOG
 from tests.support.landing import PASS
 from tests.support.repo import Repo
 
@@ -173,7 +174,7 @@ def test_only_the_judged_commit_is_published(landing_repo, repo):
     landing_repo.land("feature")
     assert landing_repo.tip == commit
     assert landing_repo.remote.git("tag") == ""
-    assert landing_repo.remote.git("rev-list", "--all", f"^{commit}") == ""
+    assert landing_repo.remote.git("rev-list", "--all", f"^{commit}", f"^{LOG}") == ""
 
 
 @pytest.mark.one_machine

@@ -93,6 +93,12 @@ def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Seq
     squashed_or_merged = commit.parents in ((base,), (base, judged))
     if squashed_or_merged:
         return True
+    if len(commit.parents) == 2 and commit.parents[0] == base:
+        # GitLab squashes, and then merges the squashed commit. Gitea can do so after a rebase.
+        merged = commits.get(commit.parents[1])
+        if merged is None or merged.tree != commit.tree:
+            return False
+        return is_copy(commits, merged, base, judged, trees)
     rebased = list(islice(first_parents(commits, commit.id), len(trees)))
     if not rebased or any(len(copy.parents) != 1 for copy in rebased):
         return False

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Completed, Git, batch
+from gatepost.git.commits import files_in_history
 from gatepost.git.refs import refs
 from gatepost.git.remote import advertised_refs
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys
-from gatepost.landing.attest.signing import STATEMENTS
+from gatepost.landing.attest.log import STATEMENTS, SUFFIX
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Landing, Statement
 from gatepost.system import secrets
 
@@ -34,27 +35,37 @@ class UnverifiedStatement(Struct, frozen=True):
 
 
 def local_statements(git: Git) -> set[str]:
-    """Return the blobs of the statements that this clone has refs for."""
-    return set(refs(git, STATEMENTS).values())
+    """Return the blobs of the statements that this clone's refs hold."""
+    return _statements_in(git, set(refs(git, STATEMENTS).values()))
 
 
 def fetch(git: Git, remote: str, target: str) -> set[str]:
     """Bring the remote's target and statements here, and return the statements' blobs.
 
-    They get no refs, since writing one for each would take longer than the audit.
+    They get no refs: an audit changes no log, and 0.2.0 published a ref for each statement.
     """
     branch = f"refs/heads/{target}"
     listing = git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", branch)
     _require_success(listing, remote)
     advertised = advertised_refs(listing)
-    blobs = {blob for name, blob in advertised.items() if name.startswith(STATEMENTS)}
-    wanted = sorted(blobs - _small_blobs(git, blobs).keys())
+    tips = {tip for name, tip in advertised.items() if name.startswith(STATEMENTS)}
+    wanted = sorted(tips - _small_blobs(git, tips).keys())
     if branch in advertised:
         wanted.append(f"+{branch}:refs/remotes/{remote}/{target}")
     if wanted:
         request = "\n".join(wanted).encode()
         _require_success(git.attempt(*_FETCH, "--stdin", "--", remote, stdin=request), remote)
-    return blobs
+    return _statements_in(git, tips)
+
+
+def _statements_in(git: Git, tips: set[str]) -> set[str]:
+    """Return the statements of each log. Any other object stands for itself."""
+    logs = {name for name, found in batch.describe(git, tips).items() if found.kind == "commit"}
+    objects = tips - logs
+    for log in logs:
+        files = files_in_history(git, log)
+        objects |= {blob for blob, path in files.items() if path.endswith(SUFFIX)} or {log}
+    return objects
 
 
 def _require_success(done: Completed, remote: str) -> None:

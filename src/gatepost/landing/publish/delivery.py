@@ -4,6 +4,7 @@ from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goals.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
 from gatepost.core.goals.history import Noted
 from gatepost.core.text import headline
+from gatepost.landing.attest.log import LOG
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals.pins import PINS
@@ -20,14 +21,11 @@ class Publication:
     publishes nothing. An effect that is under way then runs to its end.
     """
 
-    def __init__(
-        self, context: LandingContext, goal: Goal, intent: PublishIntent, statement_ref: str
-    ) -> None:
+    def __init__(self, context: LandingContext, goal: Goal, intent: PublishIntent) -> None:
         self._context = context
         self._target = context.target
         self._goal = goal
         self._intent = intent
-        self._statement_ref = statement_ref
 
     def deliver(self, landing: Landing) -> LandingResult:
         match self._intent.delivery:
@@ -91,24 +89,24 @@ class Publication:
     def _send_statement(self) -> LandingResult:
         if self._intent.remote:
             pushed = self._push(None)
-            if self._statement_ref not in pushed.accepted:
-                raise self._not_pushed(pushed, self._statement_ref)
+            if LOG not in pushed.accepted:
+                raise self._not_pushed(pushed, LOG)
         return LandingResult(LandingOutcome.ATTESTED, self._intent.base, self._intent.candidate)
 
     def _push(self, update: Update | None) -> Pushed:
         remote = self._intent.remote
-        statement = self._statement_ref
         pushed = push(
             self._context,
             self._intent.base,
-            statement,
             update,
             before=self._require_current,
             note=self._note,
         )
-        if update and update.ref in pushed.accepted and statement not in pushed.accepted:
-            command = f"git push {remote} {statement}"
-            self._note(f"{remote} did not take the signed statement. To send it: {command}")
+        if update and update.ref in pushed.accepted and LOG not in pushed.accepted:
+            self._note(
+                f"{remote} did not take the signed statement. The next landing tries again. "
+                f"To send it now: git push {remote} {LOG}"
+            )
         return pushed
 
     def _not_pushed(self, pushed: Pushed, ref: str) -> GatepostError:

@@ -47,10 +47,10 @@ def integrate(
     decided = Decided(intent, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer)
     goals.change(goal, lambda current: replace(current, decision=intent), decided)
 
-    statement_ref = record(context.clone, landing, for_forge=intent.delivery is not Delivery.PUSH)
+    record(context.clone, landing, for_forge=intent.delivery is not Delivery.PUSH)
     goals.record(goal, Staged(candidate.commit))
     try:
-        result = Publication(context, goal, intent, statement_ref).deliver(landing)
+        result = Publication(context, goal, intent).deliver(landing)
     except Superseded:
         goals.record(goal, Noted(f"{short(candidate.commit)} was not published."))
         withdraw(goals, goal)
