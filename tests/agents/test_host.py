@@ -138,11 +138,12 @@ def test_the_result_of_a_host_that_used_tools_without_its_hooks_is_refused(host,
     assert failure.value.usage.tokens > 0
 
 
-def test_a_providers_error_is_an_outage_whatever_the_exit_code(host, ask):
+def test_a_refused_request_is_a_provider_error_whatever_the_exit_code(host, ask):
     host.model.script(*[400] * 50)
     with pytest.raises(AgentFailed, match="The scripted model failed") as failure:
         ask(bound(host))
     assert failure.value.code == "provider-error"
+    assert failure.value.downtime is None
 
 
 def test_a_brief_without_tools_offers_no_shell(host, ask):

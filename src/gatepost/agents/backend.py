@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
-from gatepost.core.error import Downtime
+from gatepost.core.error import Downtime, ErrorCode
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
@@ -43,23 +43,24 @@ class AgentJob(Struct, frozen=True, kw_only=True):
         kind = AnsweredAndFailed if answered else AgentFailed
         return kind(code, message, next or "gatepost doctor", self.redact(output))
 
+    def outage(
+        self,
+        what: str,
+        downtime: Downtime,
+        output: str = "",
+        code: str = ErrorCode.PROVIDER_ERROR,
+    ) -> AgentFailed:
+        """Return the error for a job whose provider is away or used up, which pauses its binding."""
+        failure = self.failure(code, what, output)
+        failure.downtime = downtime
+        return failure
+
 
 def as_text(fact: object) -> str:
     """Return a string as it is, and any other value as indented JSON."""
     if isinstance(fact, str):
         return fact
     return msgspec.json.format(to_json(fact)).decode()
-
-
-@contextmanager
-def during(downtime: Downtime | None) -> Iterator[None]:
-    """Put any agent's failure in the block down to this outage, unless an answer came with it."""
-    try:
-        yield
-    except AgentFailed as failure:
-        if not isinstance(failure, AnsweredAndFailed):
-            failure.downtime = downtime
-        raise
 
 
 @contextmanager

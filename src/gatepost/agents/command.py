@@ -10,7 +10,7 @@ from gatepost.agents.backend import AgentJob, as_text, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import AgentFailed, Answer, T, Usage
-from gatepost.core.error import Downtime, ErrorCode
+from gatepost.core.error import Downtime
 from gatepost.core.text import headline
 from gatepost.system import process
 
@@ -65,9 +65,7 @@ def _outage(job: AgentJob, outcome: process.ProcessOutcome) -> AgentFailed:
     last_words = headline(job.redact(last_line(said)), 200)
     if last_words:
         what += f": {last_words}"
-    failure = job.failure(ErrorCode.PROVIDER_ERROR, what, outcome.output)
-    failure.downtime = Downtime.lasting(seconds)
-    return failure
+    return job.outage(what, Downtime.lasting(seconds), outcome.output)
 
 
 def _holds_result(stdout: str, result: type[T]) -> bool:

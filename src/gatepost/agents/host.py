@@ -17,6 +17,7 @@ from gatepost.core.calls.gate import RoleGates, RoleLimits
 from gatepost.core.calls.origin import CHARTER_VARIABLE
 from gatepost.core.error import ErrorCode
 from gatepost.core.hosts.profile import program_of
+from gatepost.core.provider_errors import sentence
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
@@ -117,6 +118,11 @@ def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[P
 
 def _require_clean_end(job: AgentJob, report: RunReport, outcome: process.ProcessOutcome) -> None:
     answered = report.finished and bool(report.text)
+    if report.downtime and not answered:
+        what = "met an outage"
+        if report.error:
+            what += f": {_providers_words(job, report.error)}"
+        raise job.outage(what, report.downtime, outcome.output)
     require_within_limits(job, outcome, answered=answered)
     if report.finished and not outcome.exit_code:
         return
@@ -125,5 +131,9 @@ def _require_clean_end(job: AgentJob, report: RunReport, outcome: process.Proces
     else:
         when = "after" if report.finished else "before"
         what = f"ended with status {outcome.exit_code} {when} it had answered"
-    last_words = headline(job.redact(report.error or last_line(outcome.output)), 300)
+    last_words = _providers_words(job, report.error or last_line(outcome.output))
     raise bad_end(job, f"{what}: {last_words}", outcome, answered=answered)
+
+
+def _providers_words(job: AgentJob, error: str) -> str:
+    return headline(job.redact(sentence(error)), 300)

@@ -12,6 +12,7 @@ from typing import Protocol, cast
 from msgspec import Struct, field
 
 from gatepost.config.roles import Effort
+from gatepost.core.error import Downtime
 from gatepost.hosts.values import Json, decode, find, member
 
 
@@ -59,6 +60,8 @@ class RunReport(Struct, kw_only=True):
     used_tools: bool = False
     text: str = ""  # the final message
     error: str = ""
+    # if the run ended on an outage, or was ended while the host itself waited one out
+    downtime: Downtime | None = None
     model: str = ""
     tokens: int = 0
     cost: float = 0

@@ -64,7 +64,7 @@ def open_findings(history: Sequence[HistoryEntry]) -> list[OpenFinding]:
             if code not in FINDING_CODES or failure.shared:
                 continue
             finding = OpenFinding(code, failure.problem.message, failure.output)
-            findings = found.setdefault(last_to_fail.get(code, _Source(code)), [])
+            findings = found.setdefault(last_to_fail.pop(code, _Source(code)), [])
             if code not in (ErrorCode.REVIEW_FAILED, ErrorCode.CHANGES_REQUESTED):
                 findings.clear()
             if finding not in findings:

@@ -3,7 +3,9 @@ import os
 import threading
 
 import pytest
+from pydantic_ai.exceptions import ModelHTTPError
 
+from gatepost.agents.model.retry import pause_after
 from gatepost.core.agent import AgentFailed, Verdict
 from gatepost.core.error import Exit, GatepostError, Stopped
 from gatepost.core.stop import Stop
@@ -182,3 +184,14 @@ def test_doctor_tries_a_model_and_its_fallback(model, home):
     assert found["role judge"]["health"] == "ok"
     assert len(model.requests) == 1
     assert "GEMINI_API_KEY is not set" in found["role judge (fallback)"]["message"]
+
+
+def test_a_compatible_server_is_asked_for_no_more_than_high_effort(ask, model, bound):
+    model.script(PASS)
+    ask(bound + 'effort = "max"', tools=False)
+    assert model.requests[0].body["reasoning_effort"] == "high"
+
+
+def test_the_retries_after_a_rate_limit_outlast_a_minute():
+    error = ModelHTTPError(429, "small", "Resource exhausted")
+    assert sum(pause_after(error, attempt, retries=4) for attempt in range(4)) >= 60

@@ -18,7 +18,7 @@ def test_an_unbound_role_gets_its_tier_on_the_sessions_host():
         (chosen.model, chosen.effort)
         for chosen in (bound(role, "codex") for role in ("scout", "worker", "smart-worker"))
     ]
-    assert on_codex == [("gpt-5.6-sol", "low"), ("gpt-5.6-luna", "max"), ("gpt-5.6-sol", "high")]
+    assert on_codex == [("gpt-6-sol", "low"), ("gpt-6-luna", "max"), ("", "high")]
     assert [(fallback.host, fallback.model) for fallback in bound("scout").fallbacks] == [
         ("claude", "")
     ]

@@ -14,12 +14,13 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from gatepost.agents.backend import AgentJob
-from gatepost.agents.model.providers import MissingKey, connect
-from gatepost.agents.model.retry import pause_after
+from gatepost.agents.model.providers import COMPATIBLE, MissingKey, connect
+from gatepost.agents.model.retry import is_outage, pause_after, stated_delay
 from gatepost.agents.model.vertex import SIGN_IN
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
-from gatepost.core.error import ErrorCode, Stopped
+from gatepost.core.error import Downtime, ErrorCode, Stopped
+from gatepost.core.provider_errors import sentence
 from gatepost.core.text import counted, headline
 
 # These are addressed to a programmer, and would land in the middle of a goal's progress.
@@ -43,7 +44,9 @@ class ModelConnection:
         self._settings = ModelSettings()
         if model.profile.get("supports_cache"):
             self._settings["cache"] = True
-        if job.binding.effort:
+        if job.binding.effort == "max" and model.system == COMPATIBLE:
+            self._settings["thinking"] = "high"  # the most that vLLM, SGLang and gpt-oss take
+        elif job.binding.effort:
             self._settings["thinking"] = job.binding.effort
 
     @property
@@ -84,14 +87,14 @@ class ModelConnection:
             except exceptions.ModelAPIError as error:
                 if isinstance(error, exceptions.ModelTimeoutError) and error.phase == "read":
                     what = f"was silent for {self._job.stall:g} s"
-                    raise self._job.failure(ErrorCode.STALLED, what) from error
+                    raise self._job.outage(what, Downtime(), code=ErrorCode.STALLED) from error
                 pause = pause_after(error, attempt, self._retries)
                 if pause is None or pause >= self.seconds_left:
-                    raise self._outage(error, attempt + 1) from error
+                    raise self._failure(error, attempt + 1) from error
                 await asyncio.sleep(pause)
             except Exception as error:
                 # The libraries trust a reply's shape, and can fail in any way on another.
-                raise self._outage(error, attempt + 1) from error
+                raise self._failure(error, attempt + 1) from error
         raise AssertionError
 
     async def _request(
@@ -104,9 +107,9 @@ class ModelConnection:
                 pass
             return stream.get()
 
-    def _outage(self, error: Exception, attempts: int) -> AgentFailed:
+    def _failure(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
-            complaint = _complaint(error.body)
+            complaint = sentence(error.body)
             if SIGN_IN in complaint:  # our own transport said so, and sent nothing
                 what = f"is not signed in. {complaint}"
                 return self._job.failure(ErrorCode.PROVIDER_ERROR, what, next=SIGN_IN)
@@ -118,16 +121,9 @@ class ModelConnection:
         what = headline(self._job.redact(what), 400)
         if attempts > 1:
             what += f" ({counted(attempts, 'attempt')})"
+        if isinstance(error, exceptions.ModelAPIError) and is_outage(error):
+            return self._job.outage(what, Downtime.lasting(stated_delay(error)), str(error))
         return self._job.failure(ErrorCode.PROVIDER_ERROR, what, str(error))
-
-
-def _complaint(body: object) -> str:
-    """Return the sentence inside a provider's error, however it is wrapped."""
-    if isinstance(body, list) and body:
-        return _complaint(body[0])
-    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        return _complaint(inner)
-    return str(body or "no reason given")
 
 
 @contextmanager

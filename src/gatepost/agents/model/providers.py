@@ -13,6 +13,7 @@ from gatepost.config.roles import Binding
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command, nearest
 
+COMPATIBLE = "compatible"  # the provider's name for any server that only speaks OpenAI's format
 _NO_KEY = (
     "unused"  # the libraries insist on a key, and would take the user's own from the environment
 )
@@ -172,7 +173,7 @@ def _openai(
     # Nothing is known of the model, so what the binding asks for is passed on and the server decides.
     able = ModelProfile(supports_thinking=True, supports_json_schema_output=True)
     return OpenAIChatModel(
-        name, provider=OpenAICompatibleProvider("compatible", openai_client=client, profile=able)
+        name, provider=OpenAICompatibleProvider(COMPATIBLE, openai_client=client, profile=able)
     )
 
 

@@ -1,7 +1,10 @@
 """Running Claude Code for one prompt, and reading its stream of events."""
 
 import json
+import time
 
+from gatepost.core.error import Downtime
+from gatepost.core.provider_errors import downtime_in, is_outage_status
 from gatepost.hosts.headless import (
     HeadlessCommand,
     Run,
@@ -81,7 +84,44 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
             case {"type": "result"}:
                 told.text = said if reminded else member(str, event, "result")
                 _finish(told, event)
+    if not told.finished:
+        _note_outage(told, stdout)
     return told
+
+
+def _note_outage(told: RunReport, stdout: str) -> None:
+    """Say whether a run that did not finish met an outage, and until when it lasts."""
+    limit = None
+    for event in events(stdout):
+        match event:
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                limit = _usage_limit(info)
+            case {"type": "system", "subtype": "api_retry"}:
+                told.downtime = _outage_for(event.get("error_status"))
+            case {"type": "stream_event"}:
+                told.downtime = None
+            case {"type": "result", "api_error_status": int(status)}:
+                told.downtime = _outage_for(status)
+            case {"type": "result"}:
+                told.downtime = told.downtime or downtime_in(told.error)
+    told.downtime = limit or told.downtime
+
+
+def _usage_limit(info: Json) -> Downtime | None:
+    """Return the downtime of a subscription that is used up, unless paid usage has taken over."""
+    if info.get("status") != "rejected" or info.get("isUsingOverage"):
+        return None
+    resets_at = member(int, info, "resetsAt")
+    if not resets_at:
+        return Downtime()
+    return Downtime.lasting(max(resets_at - time.time(), 0))
+
+
+def _outage_for(status: object) -> Downtime | None:
+    """Return the downtime for a request's status. One that got no connection has no status."""
+    if isinstance(status, int) and not is_outage_status(status):
+        return None
+    return Downtime()
 
 
 def _finish(told: RunReport, result: Json) -> None:

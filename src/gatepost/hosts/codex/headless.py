@@ -2,11 +2,21 @@
 
 import json
 import re
+import time
+import tomllib
+from contextlib import suppress
+from datetime import datetime
 
+from gatepost.core.error import Downtime
+from gatepost.core.provider_errors import downtime_in
 from gatepost.hosts.codex.hooks import HOST
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
+from gatepost.hosts.values import member
 
 _ID = re.compile(r"[\w-]{1,100}")
+_WITHOUT_MAX = re.compile(r"gpt-5(\.[0-5])?(-|$)")
+# "Try again at 5:21 PM." or, on another day, "try again at Jan 9th, 2027 5:21 PM."
+_RESET = re.compile(r"ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)")
 
 
 def invocation(run: Run) -> HeadlessCommand:
@@ -22,13 +32,27 @@ def invocation(run: Run) -> HeadlessCommand:
     if not run.tools:
         settings += ["features.shell_tool=false", 'web_search="disabled"']
     if run.effort:
-        settings += [f'model_reasoning_effort="{run.effort.replace("max", "xhigh")}"']
+        settings += [f'model_reasoning_effort="{_effort(run)}"']
     arguments = [
         *("exec", "--json", "--skip-git-repo-check", "--sandbox", _own_sandbox(run)),
         *option("--model", run.model),
         *(word for setting in settings for word in ("--config", setting)),
     ]
     return HeadlessCommand(arguments=arguments, prompt=run.prompt)
+
+
+def _effort(run: Run) -> str | None:
+    """Return the run's effort, or the nearest that its model takes. Codex passes it on unchecked."""
+    if run.effort == "max" and _WITHOUT_MAX.match(run.model or _configured_model(run)):
+        return "xhigh"
+    return run.effort
+
+
+def _configured_model(run: Run) -> str:
+    with suppress(OSError, ValueError):  # Codex itself reports a file that it cannot read
+        settings = tomllib.loads((HOST.folder(run.env) / "config.toml").read_text("utf-8"))
+        return member(str, settings, "model")
+    return ""
 
 
 def _own_sandbox(run: Run) -> str:
@@ -47,6 +71,10 @@ def _own_sandbox(run: Run) -> str:
 def report(run: Run, stdout: str, output: str) -> RunReport:
     told = RunReport()
     for event in events(stdout):
+        if event.get("type") == "error":  # it goes on trying, unless the turn fails next
+            told.error = member(str, event, "message")
+        else:
+            told.error = ""
         match event:
             case {"type": "thread.started", "thread_id": str(thread)} if _ID.fullmatch(thread):
                 told.model = _model(run, thread)
@@ -63,7 +91,20 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 told.finished = False
                 told.error = message
+    told.downtime = _usage_limit(told.error) or downtime_in(told.error)
     return told
+
+
+def _usage_limit(error: str) -> Downtime | None:
+    """Return the downtime until a subscription's reset, which Codex gives in local time."""
+    reset = _RESET.search(error)
+    if reset is None:
+        return None
+    day = reset[1] + reset[2] if reset[1] else time.strftime("%b %d, %Y")
+    with suppress(ValueError):
+        minute = datetime.strptime(f"{day} {reset[3]}", "%b %d, %Y %I:%M %p").timestamp()
+        return Downtime.lasting(minute + 60 - time.time())  # the seconds are cut off
+    return None
 
 
 def _model(run: Run, thread: str) -> str:

@@ -1,6 +1,9 @@
 """Running Gemini CLI for one prompt, and reading its stream of events."""
 
+import re
+
 from gatepost.config.roles import Effort
+from gatepost.core.provider_errors import downtime_in
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
 from gatepost.hosts.values import Json, member
 
@@ -13,6 +16,8 @@ _NEVER = (
     "save_memory",
     "ask_user",
 )
+_RETRYING = re.compile(r"^Attempt \d+ failed.*", re.MULTILINE)
+_STATUS = re.compile(r"^  status: \d{3}\b", re.MULTILINE)
 _THINKING = {
     "low": ("LOW", 1024),
     "medium": ("MEDIUM", 8192),
@@ -118,4 +123,18 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                     models, key=lambda name: member(int, models, name, "total_tokens"), default=""
                 )
     told.text = "".join(pieces)
+    if not told.finished:
+        _note_outage(told, output)
     return told
+
+
+def _note_outage(told: RunReport, output: str) -> None:
+    """Say whether a run met an outage. Only standard error has its retries, and their status."""
+    before_result = output.rpartition('{"type":"result"')[0] or output
+    since_last_event = before_result.rpartition('\n{"type":"')[2]
+    retries = _RETRYING.findall(since_last_event)
+    if retries and not told.error:
+        told.error = retries[-1]
+    if told.error:
+        statuses = _STATUS.findall(since_last_event)
+        told.downtime = downtime_in(" ".join([*statuses[-1:], told.error]))

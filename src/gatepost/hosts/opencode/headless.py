@@ -2,11 +2,14 @@
 
 import re
 
+from gatepost.core.error import Downtime
+from gatepost.core.provider_errors import delay_in, downtime_in, is_outage_status
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option
-from gatepost.hosts.values import member
+from gatepost.hosts.values import Json, member
 
 _AGENT = "gatepost"
 _STREAM = re.compile(r" message=stream providerID=(\S+) modelID=(\S+) ")
+_STREAM_ERROR = re.compile(r' message="stream error" .* error\.error="(?:\w+Error: )?(.*)"')
 
 
 def invocation(run: Run) -> HeadlessCommand:
@@ -59,11 +62,11 @@ def _tools(run: Run) -> list[str]:
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
     # Only the log names the model.
-    logged = (
+    logged = [
         line
         for line in output.split("\n")
         if line.startswith("timestamp=") and " small=false" in line
-    )
+    ]
     models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
     told = RunReport(model=models[-1] if models else run.model)
     pieces: list[str] = []
@@ -83,5 +86,20 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
             case {"type": "error", "error": dict(error)}:
                 told.finished = False
                 told.error = member(str, error, "data", "message") or str(error.get("name"))
+                told.downtime = _downtime(member(dict, error, "data"), told.error)
     told.text = "".join(pieces)
+    retrying = _STREAM_ERROR.search(logged[-1]) if logged else None
+    if retrying and not (told.finished or told.error):  # it waits in silence, for hours if told to
+        told.error = retrying[1]
+        told.downtime = Downtime.lasting(delay_in(told.error))
     return told
+
+
+def _downtime(data: Json, message: str) -> Downtime | None:
+    status = member(int, data, "statusCode")
+    if not status:
+        return downtime_in(message)
+    if not is_outage_status(status):
+        return None
+    header = member(str, data, "responseHeaders", "retry-after")
+    return Downtime.lasting(float(header) if header.isdecimal() else delay_in(message))

@@ -1,5 +1,6 @@
 """Running Pi for one prompt, and reading its stream of events."""
 
+from gatepost.core.provider_errors import downtime_in
 from gatepost.hosts.headless import (
     HeadlessCommand,
     Run,
@@ -55,4 +56,5 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.model = f"{message.get('provider')}/{model}"
                 told.tokens += member(int, message, "usage", "totalTokens")
                 told.cost += dollars(message, "usage", "cost", "total")
+    told.downtime = downtime_in(told.error)
     return told
