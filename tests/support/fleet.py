@@ -24,6 +24,7 @@ class Fleet:
         check="true",
         reviewer=PASS,
         lease=30,
+        more="",
         **land,
     ):
         self.landing_repo = landing_repo
@@ -36,7 +37,7 @@ class Fleet:
         keys = "\n".join(
             machine_key(App(self.repo.path, env).clone).line for env in self.env.values()
         )
-        more = toml("roles.implementer", command=implementer) + toml(
+        more += toml("roles.implementer", command=implementer) + toml(
             "fleet", database="$FLEET_URL", lease=lease
         )
         self.base = landing_repo.govern(

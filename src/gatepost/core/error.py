@@ -24,10 +24,8 @@ class ErrorCode(StrEnum):
     """The error codes that other code branches on. Any other is written where it is raised."""
 
     APPROVAL_NEEDED = "approval-needed"
-    CHANGES_REQUESTED = "changes-requested"
     CHECK_FAILED = "check-failed"
     CHECKOUT_BUSY = "checkout-busy"
-    CI_FAILED = "ci-failed"
     CONFLICT = "conflict"
     GIT_FAILED = "git-failed"
     GIT_TIMEOUT = "git-timeout"

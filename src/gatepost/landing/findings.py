@@ -18,13 +18,7 @@ from gatepost.core.goals.history import (
 )
 
 # The errors that say something about the change, and so that an implementer can mend.
-FINDING_CODES = (
-    ErrorCode.CHECK_FAILED,
-    ErrorCode.REVIEW_FAILED,
-    ErrorCode.CONFLICT,
-    ErrorCode.CI_FAILED,
-    ErrorCode.CHANGES_REQUESTED,
-)
+FINDING_CODES = (ErrorCode.CHECK_FAILED, ErrorCode.REVIEW_FAILED, ErrorCode.CONFLICT)
 
 
 class OpenFinding(Struct, frozen=True, omit_defaults=True):
@@ -39,7 +33,7 @@ class _Source(NamedTuple):
     """Who made a finding. Only the same source can close it."""
 
     code: str
-    name: str = ""  # of the check, or the kind of reviewer
+    name: str = ""  # of the check, or the kind of reviewer; none for a forge or a conflict
 
 
 def this_round(history: Sequence[HistoryEntry]) -> Sequence[HistoryEntry]:
@@ -65,7 +59,7 @@ def open_findings(history: Sequence[HistoryEntry]) -> list[OpenFinding]:
                 continue
             finding = OpenFinding(code, failure.problem.message, failure.output)
             findings = found.setdefault(last_to_fail.pop(code, _Source(code)), [])
-            if code not in (ErrorCode.REVIEW_FAILED, ErrorCode.CHANGES_REQUESTED):
+            if code != ErrorCode.REVIEW_FAILED:
                 findings.clear()
             if finding not in findings:
                 findings.append(finding)
@@ -73,6 +67,7 @@ def open_findings(history: Sequence[HistoryEntry]) -> list[OpenFinding]:
         source, passed = _judgement(fact)
         if source and passed:
             found.pop(source, None)
+            last_to_fail.pop(source.code, None)
         elif source:
             last_to_fail[source.code] = source
     return [finding for findings in found.values() for finding in findings]
@@ -89,5 +84,5 @@ def _judgement(fact: Fact) -> tuple[_Source | None, bool]:
         case Built():
             return _Source(ErrorCode.CONFLICT), True
         case Published():  # the forge runs its checks anew
-            return _Source(ErrorCode.CI_FAILED), True
+            return _Source(ErrorCode.CHECK_FAILED), True
     return None, False
