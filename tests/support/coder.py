@@ -130,6 +130,11 @@ def _succeeded(outcome):
     return outcome
 
 
+def opaque(command):
+    """A script that runs a command, which no reader of it can tell."""
+    return f"#!/bin/sh\neval \"$(printf %s {command.encode().hex()} | perl -pe '$_ = pack q(H*), $_')\"\n"
+
+
 def refused(outcome, *words):
     assert not outcome.ok, outcome.text
     assert all(word in outcome.text for word in words), outcome.text

@@ -5,6 +5,8 @@ import pytest
 from tests.support.coder import Coder
 
 POLICY = """
+[work]
+open = "{opening}"
 [checks]
 sound = "echo >> '{runs}'; ! grep -rn --include='*.py' BROKEN ."
 """
@@ -27,8 +29,15 @@ def runs(tmp_path):
 
 
 @pytest.fixture
-def project(repo, runs):
-    repo.govern(POLICY.format(runs=runs.file), {"app.py": "one\n", "notes.txt": "mine\n"})
+def opening():
+    """How work opens in `project`. A module that tests the default gives "implicit" instead."""
+    return "explicit"
+
+
+@pytest.fixture
+def project(repo, runs, opening):
+    policy = POLICY.format(runs=runs.file, opening=opening)
+    repo.govern(policy, {"app.py": "one\n", "notes.txt": "mine\n"})
     repo.git("switch", "--quiet", "--create", "topic")
     return repo
 

@@ -18,12 +18,16 @@ from gatepost.core.calls.gate import Judge, Question, RoleLimits
 from gatepost.core.calls.mode import Mode
 from gatepost.core.hosts.profile import profiles
 
-_PLAN_FOLDERS = [folder for profile in profiles() for folder in profile.paths.plan_drafts]
+_OWN_PLAN_FOLDER = r"[^/]*\.git(?:/modules/.+)?/gatepost/plans"
+_PLAN_FOLDERS = [
+    _OWN_PLAN_FOLDER,
+    *(folder for profile in profiles() for folder in profile.paths.plan_drafts),
+]
 _PLAN_DRAFT = re.compile(rf"/(?:{'|'.join(_PLAN_FOLDERS)})/[^/]+\.md\Z")
 
 
 def is_plan_draft(effect: Effect | None) -> bool:
-    """Return whether an effect writes a host's plan draft, which every mode allows."""
+    """Return whether an effect writes a plan's draft, which every mode allows."""
     return (
         effect is not None
         and effect.kind in (EffectKind.WRITE, EffectKind.EDIT)

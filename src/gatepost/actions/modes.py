@@ -29,6 +29,10 @@ def planning(on: bool) -> Change:
     return lambda session: replace(session, planning=on)
 
 
+def left_unverified(unverified: bool) -> Change:
+    return lambda session: replace(session, unverified=unverified)
+
+
 def visiting(checkouts: list[str]) -> Change:
     return lambda session: replace(session, visited=(*session.visited, *checkouts)[-_MOST_VISITED:])
 
@@ -107,6 +111,8 @@ def status_line(session: Session, enforcement: Enforcement, waiting: int) -> str
         enforcement,
         f"{counts.allowed:,} allowed, {counts.asked:,} asked, {counts.denied:,} denied",
     ]
+    if session.unverified:
+        fields.append("unverified changes")
     if session.helpers:
         fields.append(counted(len(session.helpers), "helper"))
     if waiting:

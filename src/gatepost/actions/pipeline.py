@@ -19,7 +19,16 @@ from gatepost.actions.rating import tools
 from gatepost.actions.rules import wildcard
 from gatepost.core.calls import own_commands
 from gatepost.core.calls.action import Tool
-from gatepost.core.calls.effect import Effect, EffectKind, Level, McpCall, OwnCommand, Rating, Spawn
+from gatepost.core.calls.effect import (
+    Effect,
+    EffectKind,
+    Hazard,
+    Level,
+    McpCall,
+    OwnCommand,
+    Rating,
+    Spawn,
+)
 from gatepost.core.calls.event import Ruling
 from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.calls.mode import Mode
@@ -252,6 +261,8 @@ def danger(call: AssessedCall, rating: Rating) -> Decision | None:
     """Ask about a danger that no allow rule spelt out."""
     if rating.level is not Level.DANGEROUS or is_plan_draft(rating.effect):
         return None
+    if _is_local_commit(call, rating):
+        return None
     reason = rating.reason
     too_vague = next(call.allow.matching(call.policy.rules.allow, rating), None)
     if too_vague:
@@ -269,7 +280,7 @@ def strict_modes(call: AssessedCall, rating: Rating) -> Decision | None:
 
 def routine(call: AssessedCall, rating: Rating) -> Decision | None:
     """Allow everyday work, and an unknown call that the host's own settings allow."""
-    if rating.level is Level.WORKSPACE_WRITE:
+    if rating.level is Level.WORKSPACE_WRITE or _is_local_commit(call, rating):
         return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
     if rating.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(rating.effect):
         return _ROUTINE
@@ -323,6 +334,17 @@ EACH_RATING: tuple[Step, ...] = (
     routine,
 )
 WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge)  # and then the person
+
+
+def _is_local_commit(call: AssessedCall, rating: Rating) -> bool:
+    """Return whether the only danger is a commit on the local copy of a remote's target.
+
+    The work gate verifies that commit, and only a push would move the target. An agent that
+    Gatepost started is outside the work gate.
+    """
+    commits = rating.effect is not None and rating.effect.kind is EffectKind.COMMIT
+    on_target = commits and rating.hazard is Hazard.TARGET
+    return on_target and call.policy.commits_on_target and not call.limits
 
 
 def _looser_mode_set_by(call: AssessedCall, effect: Effect | None) -> Mode | None:

@@ -49,6 +49,11 @@ class Policy(Section, frozen=True):
     judge: JudgeSettings = JudgeSettings()
     remote: Remote = Remote()
 
+    @property
+    def commits_on_target(self) -> bool:
+        """Whether a session may commit on the local target, which is then not the one that counts."""
+        return bool(self.land.remote) and self.work.enabled and self.work.is_implicit
+
     def binding(self, role: str) -> Binding | None:
         """Return who fills a role, or None if it is vacant. An unbound reviewer is a person."""
         binding = self.roles.get(role)

@@ -77,7 +77,14 @@ class EventContext:
         return self.services.analyser.analyse(action, self.files.downloads)
 
     def gate_input(self, analysis: Analysis | None) -> GateInput:
-        return GateInput(self.event, analysis, self.mode, suspended=not self.enforced)
+        return GateInput(
+            self.event,
+            analysis,
+            self.mode,
+            suspended=not self.enforced,
+            deadline=self.deadline if self.origin.patience else None,
+            host_environment=lambda: self.origin.environment if self.from_host else {},
+        )
 
     def helper_gates(self) -> Gates:
         """Return the gate that limits a session's helpers, if the policy has one."""
@@ -135,6 +142,8 @@ class EventContext:
             # Anything may put a session into plan mode. Only its host may take it out.
             if result.planning or (result.planning is False and self.from_host):
                 self.change_session(modes.planning(result.planning))
+            if result.unverified not in (None, self.session.unverified):
+                self.change_session(modes.left_unverified(bool(result.unverified)))
             if result.refusal:
                 problem = result.refusal
                 rule = result.rule or problem.code
@@ -158,7 +167,11 @@ class EventContext:
         models = self.gate_set.policy.models.modes
         if models and not self.limits:
             reply = mode_model.follow(ledger.mode_models, models, self.event, session.mode, reply)
-        contexts = [result.context for _, result in self.gate_results]
+        # What a gate says of its rewrite is untrue of a call that does not run.
+        denied = reply.ruling is Ruling.DENY
+        contexts = [
+            result.context for _, result in self.gate_results if not (denied and result.rewritten)
+        ]
         notices = [result.notice for _, result in self.gate_results if self.enforced]
         return replace(
             reply,

@@ -11,6 +11,7 @@ from gatepost.actions.log import redactor
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.config import Policy
 from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.gate import GateInput
 from gatepost.core.calls.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
 from gatepost.core.error import GatepostError, Problem
 from gatepost.ledger.user.decisions import LoggedDecision
@@ -54,7 +55,22 @@ class Sessions:
     def status(self, session: str) -> str:
         ledger = self._services().ledger
         known = ledger.sessions.get(session) or Session(id=session, host="", directory="")
+        if known.unverified and not self._is_still_unverified(known):
+            known = ledger.sessions.update(known, modes.left_unverified(False))
         return modes.status_line(known, self._switches.enforcement, ledger.asks.waiting(session))
+
+    def _is_still_unverified(self, session: Session) -> bool:
+        """Ask the gates again. The person may have verified, committed or undone the changes."""
+        poll = Event(
+            moment=EventKind.POLL, host=session.host, session=session.id, cwd=session.directory
+        )
+        gate_input = GateInput(poll, None, session.mode)
+        gates = [gate for root in session.visited for _, gate in self._gate_sets(root).gates]
+        try:
+            results = [gate.evaluate(gate_input) for gate in gates]
+        except GatepostError:
+            return True  # the session's next call reports the fault
+        return any(result.unverified for result in results if result)
 
     def evaluate(self, event: Event, origin: Origin) -> Reply:
         started = time.perf_counter()

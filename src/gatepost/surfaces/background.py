@@ -14,7 +14,7 @@ from gatepost.work.commands import plans
 from gatepost.work.commands.background import BackgroundJob
 
 
-def main(kind: str, id: str) -> None:
+def main(kind: str, id: str, tree: str = "") -> None:
     app = App(Path.cwd(), dict(os.environ))
     with checkout(app) as here:
 
@@ -23,6 +23,8 @@ def main(kind: str, id: str) -> None:
             assert work
             if kind == "review":
                 plans.review(here, work, agents(app, here.policy), Stop())
+            elif tree:
+                verifier(app, here).verify_commit(work, tree)
             else:
                 verifier(app, here).verify(work, staged=kind == "verify-staged")
 

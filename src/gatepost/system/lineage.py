@@ -105,6 +105,16 @@ def behind(pid: int) -> tuple[Process, ...]:
     return line
 
 
+def first_environment(process: Process) -> dict[str, str]:
+    """Return the variables that a process was started with, or none if they cannot be read."""
+    import psutil
+
+    try:
+        return psutil.Process(process.pid).environ()
+    except psutil.Error:
+        return {}
+
+
 def is_running(key: str) -> bool:
     import psutil
 

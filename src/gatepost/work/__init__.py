@@ -10,6 +10,8 @@ A good order to read it in. Each line builds on the ones above.
     githook.py          having git call us before an agent's commit reaches a branch
     moves.py            keeping the records with a checkout that was renamed or copied
     checkout.py         one checkout with all of the above, which everything below is handed
+    implicit.py         opening work at a session's first change
+    target.py           working on the target branch itself
     evidence.py         which tree a work may commit
     calls/              what a tool call would do, and then whose the changes are
     guards/             the repository's conventions for a commit

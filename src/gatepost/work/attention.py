@@ -31,6 +31,14 @@ def needing_attention(here: WorkCheckout) -> list[Attention]:
     return waiting
 
 
+def has_unverified(here: WorkCheckout, session: str) -> bool:
+    """Return whether the changes that a session left unverified at the end of a turn still are."""
+    work = here.ledger.work_of(session)
+    if work is None or work.finished or not here.clone_has(work.checkout):
+        return False
+    return _was_left_unverified(here, work) and _is_still_unverified(here.at(work.checkout), work)
+
+
 def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
     """Return why a work waits for the person, and the command to run, if it does wait."""
     if work.barred:

@@ -38,13 +38,21 @@ def own_tree(checkout: WorkCheckout, work: Work, now: Snapshot) -> str:
     return checkout.snapshots.overlay(base, now.tree, own)
 
 
-def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
-    """Return a problem if a tree changes what neither the work changed nor a merge brought in."""
+def foreign_paths(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Paths:
+    """Return what a tree changes that neither the work changed nor a merge brought in."""
     foreign = checkout.changed(now.head, tree) - own_paths(checkout, work, now)
     if checkout.under_way:
         foreign &= work.scope.beside
+    return foreign
+
+
+def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
+    """Return a problem if a tree has changes that are not the work's."""
+    foreign = foreign_paths(checkout, work, now, tree)
     if not foreign:
         return None
+    if checkout.policy.work.is_implicit and not checkout.under_way:
+        return refusals.not_agreed(foreign)
     return refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign))
 
 
@@ -77,12 +85,13 @@ def commit_basis(checkout: WorkCheckout, work: Work, tree: str) -> CommitBasis:
 def is_permitted(checkout: WorkCheckout, work: Work, tree: str, *, whole: bool) -> bool:
     """Return whether a tree may be committed.
 
-    A tree that is not the `whole` of the work's changes, as they now are, needs a `--staged` pass.
+    Where the agent verifies, a tree that is not the `whole` of the work's changes, as they now
+    are, needs a `--staged` pass.
     """
     if work.waived == tree:
         return True
     passed = pass_for(checkout, work, tree)
-    return passed is not None and (whole or passed.staged)
+    return passed is not None and (whole or passed.staged or checkout.policy.work.is_implicit)
 
 
 def attempt_problem(checkout: WorkCheckout, work: Work, now: Snapshot) -> Problem | None:

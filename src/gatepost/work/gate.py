@@ -12,24 +12,28 @@ from gatepost.core.calls.gate import SERVER, GateInput, GateResult, Question
 from gatepost.core.calls.mode import Mode
 from gatepost.core.data import load_text
 from gatepost.core.error import GatepostError, Problem
-from gatepost.work import evidence, refusals
+from gatepost.work import attention, evidence, implicit, refusals, target
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need, intents
 from gatepost.work.checkout import WorkCheckout, checkout_of
 from gatepost.work.commands import plans
 from gatepost.work.commands.actor import Actor
 from gatepost.work.commands.dialogs import question_for
+from gatepost.work.commits import beforehand
 from gatepost.work.commits.prediction import predicted_problem
 from gatepost.work.excludes import exclude_caches
 from gatepost.work.state import drafts
-from gatepost.work.state.depth import floor_of
+from gatepost.work.state.depth import Depth, floor_of
 from gatepost.work.state.ledger import nonce
 from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import SessionRecord, Work
+from gatepost.work.state.scope import Paths
 
 # How often in one `idle` a session is noted as seen, so that not every read writes to the ledger.
 _SEEN_EVERY = 20
 _TO_A_HELPER = "Your edits belong to the work that this session has open. Open none yourself."
+_PLAN_FIRST = "The person asks for a plan. Present it (tool: work_plan) before changing files."
+_OR_LEAVE_OUT = "If the person did not ask for their edits to be committed, commit without them."
 
 
 class WorkGate:
@@ -40,6 +44,9 @@ class WorkGate:
     def __init__(self, here: WorkCheckout) -> None:
         self._here = here
         self._ledger = here.ledger
+        self._is_implicit = here.policy.work.is_implicit
+        # By session, the last call that the person is asked about, and the paths in each checkout.
+        self._adoptions: dict[str, tuple[Event, dict[Path, Paths]]] = {}
 
     def evaluate(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
@@ -48,8 +55,10 @@ class WorkGate:
             case EventKind.SESSION_START:
                 threading.Thread(target=self._prepare, daemon=True).start()
                 reminder = self._reminder(self._seen(event.session))
+                if self._is_implicit:
+                    return GateResult(context=reminder)
                 return GateResult(context=f"{teaching()}\n{reminder}".rstrip())
-            case EventKind.HELPER_START:
+            case EventKind.HELPER_START if not self._is_implicit:
                 return GateResult(context=_TO_A_HELPER)
             case EventKind.REQUEST if not event.helper:
                 return self._request(event)
@@ -70,10 +79,16 @@ class WorkGate:
                 pending.mark_declined(self._here, event.session)
                 pending.close(self._here, event.session)
                 self._ledger.change_session(event.session, ended=True, writes="")
+                self._adoptions.pop(event.session, None)
+            case EventKind.POLL:
+                return GateResult(unverified=attention.has_unverified(self._here, event.session))
         return None
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         """Record a call that every gate has let pass, just before it runs."""
+        asked_about, adoptions = self._adoptions.pop(gate_input.event.session, (None, {}))
+        if asked_about is not gate_input.event:
+            adoptions = {}
         for root, intent in self._intents(gate_input).items():
             checkout = self._here.at(str(root))
             pending.begin(
@@ -82,7 +97,14 @@ class WorkGate:
                 intent,
                 enforced=not gate_input.suspended,
                 in_dialog=in_dialog,
+                opens=self._may_open(gate_input),
+                adopts=adoptions.get(root, frozenset()),
             )
+
+    def _may_open(self, gate_input: GateInput) -> bool:
+        if gate_input.mode is Mode.PLAN:
+            return False
+        return implicit.may_open(self._here, self._ledger.session(gate_input.event.session))
 
     def _request(self, event: Event) -> GateResult:
         """Begin a new request of the person's. Earlier work has to be continued to serve it."""
@@ -93,6 +115,7 @@ class WorkGate:
             event.session,
             request=nonce(),
             requested=now,
+            title=implicit.title_of(self._here, event.text),
             floor=floor_of(event.text),
             seen=now,
             ended=False,
@@ -106,10 +129,16 @@ class WorkGate:
             return None
         if event.action.tool is Tool.EXIT_PLAN:
             return self._before_plan(event, event.action)
-        for root, intent in self._intents(gate_input).items():
+        found = self._intents(gate_input)
+        for root, intent in found.items():
             problem = self._call_problem(self._here.at(str(root)), gate_input, intent)
             if problem:
                 return GateResult(rule=problem.code, refusal=problem)
+        committing = [root for root, intent in found.items() if intent.commits]
+        if self._is_implicit and committing:
+            result = self._before_commit(gate_input, committing)
+            if result:
+                return result
         is_our_own = event.action.server == SERVER or analysis.own_commands
         if event.can_ask and is_our_own:
             return _asking(question_for(self._actor(event.session), event.action, analysis))
@@ -124,15 +153,36 @@ class WorkGate:
         session = gate_input.event.session
         record = self._ledger.session(session)
         work = self._ledger.work(record.work)
-        if intent.need is Need.WORK:
+        if intent.need >= Need.MAYBE and not self._may_open(gate_input):
             problem = refusals.change_problem(record, work, checkout.root)
             if problem:
                 return problem
         if checkout.other_writer(session):
             return refusals.other_writer(checkout.root, work)
-        if work and intent.commits and not checkout.under_way:
+        if work and intent.commits and not checkout.under_way and not self._is_implicit:
             return self._commit_problem(checkout, work, gate_input, intent)
         return None
+
+    def _before_commit(self, gate_input: GateInput, roots: list[Path]) -> GateResult | None:
+        """Prepare a call that commits in some checkouts, and return its refusal or its question.
+
+        A call asks one question at most. Git's hook refuses what the person was not asked about.
+        """
+        event = gate_input.event
+        assert gate_input.analysis
+        asking = None
+        for root in roots:
+            checkout = self._here.at(str(root))
+            if checkout.under_way:
+                continue
+            prepared = beforehand.prepare(checkout, gate_input, gate_input.analysis)
+            if prepared.problem:
+                return GateResult(rule=prepared.problem.code, refusal=prepared.problem)
+            if prepared.question:
+                self._adoptions[event.session] = (event, {root: prepared.adopts})
+                advice = "" if event.can_ask else _OR_LEAVE_OUT
+                asking = GateResult(rule="adopt", question=prepared.question, context=advice)
+        return asking
 
     def _commit_problem(
         self, checkout: WorkCheckout, work: Work, gate_input: GateInput, intent: Intent
@@ -156,7 +206,8 @@ class WorkGate:
             if event.can_ask or not gate_input.suspended:
                 return self._after_plan(event, action)
             return None
-        for call in pending.end(self._here, event):
+        ended = pending.end(self._here, event)
+        for call in ended:
             if call.work or call.reach.is_exact or call.reach.integrates or gate_input.suspended:
                 continue
             changed = attribution.changed_by(self._here.at(call.checkout), call)
@@ -166,7 +217,22 @@ class WorkGate:
                     "will take it."
                 )
                 return GateResult(context=said, notice=f"Gatepost: {said} See `gatepost undo`.")
+        if self._is_implicit and ended and not gate_input.suspended:
+            return self._after_change(event)
         return None
+
+    def _after_change(self, event: Event) -> GateResult | None:
+        """Say, once a request, if a commit will need a branch, and keep the status line true."""
+        record = self._ledger.session(event.session)
+        work = self._ledger.work(record.work)
+        if work is None or not record.is_bound:
+            return None
+        if not work.scope.paths:
+            return None if work.owed else GateResult(unverified=False)
+        if record.advised == record.request or event.helper or event.failed:
+            return None
+        self._ledger.change_session(event.session, advised=record.request)
+        return GateResult(context=target.branch_advice(self._here.at(work.checkout)))
 
     def _turn_end(self, event: Event) -> GateResult | None:
         pending.close(self._here, event.session, lambda call: not call.helper)
@@ -189,15 +255,18 @@ class WorkGate:
     def _remind_to_verify(
         self, event: Event, record: SessionRecord, work: Work
     ) -> GateResult | None:
-        """Refuse the end of a turn, once for each unverified tree. After that, only tell the
-        person.
+        """Tell the person of unverified changes.
+
+        Where the agent has to verify, the end of its turn is refused too, once for each tree.
         """
         with self._actor(event.session).settled(work) as (checkout, work, now):
             if not evidence.is_unverified(checkout, work, now):
                 self._ledger.change_session(event.session, told="")
-                return None
+                return GateResult(unverified=False)
             tree = evidence.own_tree(checkout, work, now)
             self._ledger.change_session(event.session, told=tree, told_at=time.time())
+        if self._is_implicit:
+            return GateResult(unverified=True)
         said = (
             f"Work {work.id} ({work.title}) has unverified changes: "
             f"{refusals.paths(work.scope.paths or work.owed)}."
@@ -261,6 +330,10 @@ class WorkGate:
         return self._ledger.change_session(session, seen=time.time(), ended=False)
 
     def _reminder(self, record: SessionRecord) -> str:
+        if implicit.may_open(self._here, record):
+            return ""
+        if self._is_implicit and record.floor is Depth.PLANNED and not record.is_bound:
+            return _PLAN_FIRST
         work = self._ledger.work(record.work)
         if work is None or work.state is not WorkState.ACTIVE or record.is_bound:
             return ""
@@ -321,5 +394,5 @@ def _plan_in(action: Action) -> tuple[str, Path | None]:
 
 @cache
 def teaching() -> str:
-    """Return what each session is told of the work gate at its start."""
+    """Return what a session that has to open its own work is told at its start."""
     return load_text("work/teaching.md").rstrip()

@@ -16,6 +16,7 @@ from gatepost.work.excludes import exclude
 
 TRANSACTION = "reference-transaction"
 MESSAGE = "prepare-commit-msg"
+_PRE_COMMIT = "pre-commit"
 _MARK = "/gatepost/git-hook"
 _CHAINED = ".before-gatepost"
 _USAGE_ERROR = 129
@@ -99,6 +100,12 @@ class GitHook:
         if self.obstructed or overridden:
             return False
         return profile_of(host).capabilities.runs_git_hooks_folder or self._by_config
+
+    def has_pre_commit(self) -> bool:
+        """Return whether git runs a hook before a commit, which may change what that holds."""
+        if self._by_config and self._git.attempt("hook", "list", _PRE_COMMIT, hooks=True).text:
+            return True
+        return os.access(self._folder / _PRE_COMMIT, os.X_OK)
 
     def register(self) -> None:
         if self.registered or self.obstructed:

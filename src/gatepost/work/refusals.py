@@ -157,6 +157,15 @@ def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Probl
     return Problem("unrelated-files", message, unstage)
 
 
+def not_agreed(foreign: Collection[str]) -> Problem:
+    """Return the refusal of a commit with others' changes, about which nobody could be asked."""
+    message = (
+        f"This session did not change {paths(foreign)}. Leave that out of the commit. If the "
+        "person wants it in, run `git add` and `git commit` with nothing else, and they are asked."
+    )
+    return Problem("unrelated-files", message, _with_paths("git reset --quiet --", foreign))
+
+
 def not_resolution(work: Work, early: Collection[str]) -> Problem:
     message = (
         f"Work {work.id} changed {paths(early)} before this merge or rebase began, so that is no "

@@ -1,6 +1,6 @@
 """The ports through which the gates, the judge and a goal's agents meet a session."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -24,6 +24,10 @@ class GateInput(Struct, frozen=True):
     mode: Mode
     # `off` or `--observe` is in force: keep the records, and hold nothing up
     suspended: bool = False
+    # By the monotonic clock, when the host's hook needs its answer. None for a call in process.
+    deadline: float | None = None
+    # Gives the host's variables, or none if the event may not be the host's.
+    host_environment: Callable[[], Mapping[str, str]] = dict
 
 
 class Question(Struct, frozen=True):
@@ -49,6 +53,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     notice: str = ""  # for the person
     # put the session into plan mode, or back to the mode that it had before
     planning: bool | None = None
+    # whether the status line is to show unverified changes, where the gate has looked
+    unverified: bool | None = None
 
 
 class Gate(Protocol):

@@ -19,3 +19,5 @@ class Origin(Struct, frozen=True):
     patience: float = (
         0  # seconds for which the hook will wait, so that an ask can be held for an answer
     )
+    # all of the hook's variables, for checks that its call starts; these are never stored
+    environment: Mapping[str, str] = field(default_factory=dict)

@@ -97,7 +97,7 @@ def _for_session(app: App, host: str) -> Composed:
     enabled = app.policy.context.enabled
     text, excerpts = wiring.for_host(app, found, host) if enabled else ("", [])
     mode = announcement(app.policy.actions.mode, Switches(app.places).enforcement)
-    work = teaching() if is_on(app) else ""
+    work = teaching() if is_on(app) and not app.policy.work.is_implicit else ""
     parts = [
         Given("mode", SectionKind.GUIDANCE, "the action gate", "whole", size(mode)),
         *map(_given, excerpts),

@@ -14,7 +14,7 @@ from gatepost.operations.work.acting import set_planning
 from gatepost.work import evidence, refusals
 from gatepost.work.commands import approvals, plans, results, transitions
 from gatepost.work.commands.actor import Actor
-from gatepost.work.commands.background import BackgroundJob
+from gatepost.work.commands.background import VERIFY, BackgroundJob
 from gatepost.work.commands.results import Presented, Verified, WorkStatus, WorkSummary
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
@@ -44,7 +44,7 @@ def open_(
     ] = False,
     worktree: Worktree = False,
 ) -> WorkSummary:
-    """Open work for the person's request. Do this before changing any file."""
+    """Open new work for the person's request."""
     with acting.actor(app) as actor:
         work = transitions.open_work(actor, title, depth, ambiguous=ambiguous, risky=risky)
         if worktree:
@@ -94,7 +94,7 @@ def verify(
                 and evidence.is_current(checkout, latest)
             )
 
-        job = BackgroundJob(checkout, "verify-staged" if staged else "verify", work.id)
+        job = BackgroundJob(checkout, "verify-staged" if staged else VERIFY, work.id)
         ended = job.join(app.env, checkout.policy.work.wait, is_current)
         if ended and (latest := actor.ledger.verifications.latest(work=work.id)):
             return results.verified(latest)

@@ -123,4 +123,6 @@ class HookResponder:
         passed = {name: origin.variables[name] for name in VARIABLES if name in origin.variables}
         # One that the host lacks is passed as empty, so that the daemon's own does not stand in.
         passed |= {name: origin.variables.get(name, "") for name in location_variables()}
-        return self._sessions.evaluate(event, Origin(origin.pid, passed, PATIENCE))
+        return self._sessions.evaluate(
+            event, Origin(origin.pid, passed, PATIENCE, origin.variables)
+        )

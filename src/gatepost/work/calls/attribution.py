@@ -34,6 +34,7 @@ from msgspec.structs import replace
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import printable
 from gatepost.git.entries import conflicts
+from gatepost.work import implicit
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
@@ -58,6 +59,7 @@ def settle(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> Recorde
     A call may be settled too early, because another overlapped it. It is then settled again when
     the host reports its end.
     """
+    call = _with_work_opened(checkout, call, now)
     try:
         checkpoint = _checkpoint(checkout, call, now) or 0
     except GatepostError as error:
@@ -139,6 +141,28 @@ def note_beside(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
     checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside)))
 
 
+def _with_work_opened(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> RecordedCall:
+    """Return a call with the work that it opens or continues, now that it has changed something."""
+    if not call.opens or call.declined or not _has_changed(checkout, call, now):
+        return call
+    work = checkout.ledger.work(call.work)
+    has_work = work is not None and work.checkout == checkout.root
+    if has_work and checkout.ledger.session(call.session).is_bound:
+        return call
+    work = implicit.open_or_continue(checkout, call.session, call.before)
+    return replace(call, work=work.id) if work else call
+
+
+def _has_changed(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> bool:
+    """Return whether a call made a change of its own. A pull or a switch alone makes none."""
+    before = call.before
+    if call.reach.integrates:
+        return not checkout.under_way and not checkout.dirty(now) <= checkout.dirty(before)
+    if call.reach.is_exact:
+        return bool(call.reach.names(checkout.changed(before.tree, now.tree)))
+    return (before.head, before.tree) != (now.head, now.tree)
+
+
 def _checkpoint(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> int | None:
     """Record what a call changed, and return the checkpoint's id."""
     before = call.after or call.before
@@ -186,7 +210,8 @@ def _credited(checkout: WorkCheckout, work: Work, call: RecordedCall, now: Snaps
         dirty_after=checkout.dirty(now),
         integrating=integrating,
     )
-    reach = scope.CallExtent() if call.declined else call.reach
+    # A call whose question is still open has not been seen to run.
+    reach = scope.CallExtent() if call.declined or call.adopts else call.reach
     work = replace(work, scope=scope.after_call(work.scope, reach, difference))
     if before.head == now.head or call.reach.is_exact:
         return _as_of(checkout, work, now, new_baseline=False)

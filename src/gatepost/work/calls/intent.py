@@ -40,7 +40,8 @@ class Need(IntEnum):
     WATCH = 0  # it should change no file; whatever it does change is recorded
     # it moves the checkout to other commits, which needs no work but must not happen under another writer
     SWITCH = 1
-    WORK = 2  # it changes files or commits, which needs open work
+    MAYBE = 2  # it may or may not change files, which needs work that is open or could open
+    WORK = 3  # it changes files or commits, which needs open work
 
 
 class Intent(Struct, frozen=True):
@@ -125,6 +126,8 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
             return Need.WATCH
         case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(analysis, part):
             return Need.WATCH
+        case EffectKind.RUN | EffectKind.UNKNOWN:
+            return Need.MAYBE
         case EffectKind.COMMIT if not makes_a_commit(part):
             return Need.WATCH
         case _:

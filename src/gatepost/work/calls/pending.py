@@ -13,19 +13,30 @@ from gatepost.core.calls.event import Event
 from gatepost.core.digest import digest
 from gatepost.core.text import headline
 from gatepost.system import secrets
-from gatepost.work import githook, refusals
-from gatepost.work.calls import attribution
+from gatepost.work import githook, implicit, refusals
+from gatepost.work.calls import adoption, attribution
 from gatepost.work.calls.intent import Intent, Need
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.records import RecordedCall, Work
+from gatepost.work.state.scope import Paths
 from gatepost.work.undo import unsaved
 
 
 def begin(
-    checkout: WorkCheckout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False
+    checkout: WorkCheckout,
+    event: Event,
+    intent: Intent,
+    *,
+    enforced: bool,
+    in_dialog: bool = False,
+    opens: bool = False,
+    adopts: Paths = frozenset(),
 ) -> None:
-    """Record a call that is about to run, with a snapshot of the checkout."""
+    """Record a call that is about to run, with a snapshot of the checkout.
+
+    With `opens`, a sure change opens work now, and any other once it has been seen.
+    """
     session = event.session
 
     def is_orphan(call: RecordedCall) -> bool:
@@ -33,10 +44,12 @@ def begin(
 
     with checkout.observing(reach=intent.reach) as now:
         attribution.settle_pending(checkout, now, is_orphan)
-        if intent.need is Need.WORK and enforced:
-            work: Work | None = _become_writer(checkout, session, now)
+        if intent.need >= Need.MAYBE and enforced:
+            work = _become_writer(checkout, session, now, intent.need, opens=opens)
         elif checkout.other_writer(session):
             return  # what changes could not be told to be this call's doing
+        elif opens:
+            work = implicit.continuable(checkout, checkout.ledger.session(session))
         else:
             work = _work_here(checkout, session)
         if work:
@@ -55,6 +68,8 @@ def begin(
             started=time.time(),
             before=now,
             integrating=bool(checkout.under_way),
+            opens=opens,
+            adopts=adopts,
             in_dialog=in_dialog,
             survey=unsaved.survey(checkout.snapshots, now.disk, intent.reach.named, sources),
         )
@@ -76,6 +91,7 @@ def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
         with checkout.observing(reach=found[0].reach) as now:
             call = calls.latest(**key, checkout=checkout.root)
             if call:
+                call = adoption.adopt_agreed(checkout, call)
                 has_run = replace(call, in_dialog=False, declined=False)
                 ended.append(attribution.settle(checkout, has_run, now))
                 _forget(here, [call])
@@ -126,14 +142,21 @@ def close(
     _forget(here, list(filter(which, here.ledger.calls.find(session=session))))
 
 
-def _become_writer(checkout: WorkCheckout, session: str, now: Snapshot) -> Work:
+def _become_writer(
+    checkout: WorkCheckout, session: str, now: Snapshot, need: Need, *, opens: bool
+) -> Work | None:
     """Make a session the checkout's one writer, and return its work. Raises if it may not write."""
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
-    refusals.refuse(refusals.change_problem(record, work, checkout.root))
-    assert work
+    problem = refusals.change_problem(record, work, checkout.root)
+    if not opens:
+        refusals.refuse(problem)
     if not checkout.ledger.lease(checkout.root, session, checkout.policy.work.idle):
         refusals.refuse(refusals.other_writer(checkout.root, work))
+    own = implicit.continuable(checkout, record) if opens else None
+    if problem or own:
+        return implicit.open_or_continue(checkout, session, now) if need is Need.WORK else own
+    assert work
     if work.checkout != checkout.root:
         return attribution.moved_to(checkout, work, now, "agent")
     return work
@@ -158,6 +181,15 @@ def _forget(here: WorkCheckout, calls: list[RecordedCall]) -> None:
             here.ledger.calls.delete(session=session, id=call.id, checkout=call.checkout)
         if not any(other.reach.anywhere for other in here.ledger.calls.find(session=session)):
             githook.permit_file(here.clone, session).unlink(missing_ok=True)
+        if any(call.opens for call in calls):
+            _yield_if_idle(here, session)
+
+
+def _yield_if_idle(here: WorkCheckout, session: str) -> None:
+    """Let others write again, if a session's calls are over and have changed nothing."""
+    record = here.ledger.session(session)
+    if record.writes and not record.is_bound and not here.ledger.calls.find(session=session):
+        here.ledger.change_session(session, writes="")
 
 
 def _checkouts_of(here: WorkCheckout, calls: list[RecordedCall]) -> list[WorkCheckout]:

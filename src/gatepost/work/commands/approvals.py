@@ -15,6 +15,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import headline, listed, printable
 from gatepost.system import secrets
 from gatepost.work import evidence, refusals
+from gatepost.work.calls.adoption import adopt as adopt_paths
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands.actor import Actor
 from gatepost.work.snapshot import Snapshot
@@ -33,11 +34,7 @@ def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
         return work
     actor.consent(adoption(checkout, work, now, paths))
     with actor.ledger.database.transaction():
-        work = actor.active()
-        scope = replace(work.scope, paths=work.scope.paths | paths, mixed=work.scope.mixed - paths)
-        return actor.ledger.save(
-            replace(work, scope=scope), "person", f"adopted {refusals.paths(paths)}"
-        )
+        return adopt_paths(checkout, actor.active(), paths)
 
 
 def waive(actor: Actor, reason: str, *, staged: bool) -> Work:

@@ -18,6 +18,7 @@ from gatepost.system.diagnosis import diagnose
 from gatepost.system.locks import Lock, locked
 from gatepost.work.checkout import WorkCheckout
 
+VERIFY = "verify"
 _POLL = 0.05
 
 
@@ -27,9 +28,9 @@ class BackgroundJob:
     Its result is in the ledger. Its file says only that it has ended, and with what error.
     """
 
-    def __init__(self, checkout: WorkCheckout, kind: str, work: str) -> None:
+    def __init__(self, checkout: WorkCheckout, kind: str, work: str, *arguments: str) -> None:
         self._root = checkout.clone.root
-        self._words = [kind, work]
+        self._words = [kind, work, *arguments]
         self._lock = checkout.clone.lock_file(f"{kind}-{work}")
         self._ending = self._lock.with_suffix(".ended")
 
@@ -52,6 +53,15 @@ class BackgroundJob:
                 problem = Problem(cause.code, printable(cause.message), printable(cause.next))
             replace_file(self._ending, msgspec.json.encode(problem))
 
+    def wait(self, seconds: float) -> bool:
+        """Wait until no run is under way, and return False if the time is up first."""
+        deadline = time.monotonic() + seconds
+        while self.running:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(_POLL)
+        return True
+
     def join(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
         """Wait for a run, and return False if the time is up first.
 
@@ -59,12 +69,9 @@ class BackgroundJob:
         caller's question. Otherwise a new one is started.
         """
         deadline = time.monotonic() + seconds
-        joined = False
-        while self.running:
-            if time.monotonic() >= deadline:
-                return False
-            joined = True
-            time.sleep(_POLL)
+        joined = self.running
+        if not self.wait(seconds):
+            return False
         if self._collect(raising=joined) and answers():
             return True
         argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.background", *self._words]

@@ -56,6 +56,10 @@ def opened(actor: Actor, work: Work) -> WorkSummary:
         place = f" The change is to be made{where}." if where else ""
         return summary(work, problem.message + place, problem.next)
     note = f"Make the change{where}, and verify it before you commit."
+    step = refusals.VERIFY
+    if actor.session and actor.here.policy.work.is_implicit:
+        note = f"Make the change{where}. A commit runs the checks by itself."
+        step = "git commit"
     if actor.session:
         if actor.ledger.other_writer(work.checkout, actor.session, actor.here.policy.work.idle):
             problem = refusals.other_writer(work.checkout, work)
@@ -63,7 +67,7 @@ def opened(actor: Actor, work: Work) -> WorkSummary:
         holder = actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)
         if holder:
             note += refusals.held_by(holder)
-    return summary(work, note, refusals.VERIFY)
+    return summary(work, note, step)
 
 
 class CheckSummary(Struct, frozen=True, omit_defaults=True):
@@ -110,6 +114,16 @@ def verified(verification: Verification) -> Verified:
         _shown(verification.mixed & verification.paths),
         error=verification.problem,
     )
+
+
+def failures(verification: Verification) -> list[str]:
+    """Return a paragraph for each check that failed, for an agent to act on."""
+    checks = (_checked(result, verification) for result in verification.results)
+    return [
+        f"{check.name} {check.outcome}:\n{check.output}".rstrip(":\n")
+        for check in checks
+        if not check.passed
+    ]
 
 
 def _checked(result: CheckResult, verification: Verification) -> CheckSummary:

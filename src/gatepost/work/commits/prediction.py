@@ -1,16 +1,19 @@
-"""Judging a commit before its call, where git's hook will not run to judge it afterwards.
+"""Foreseeing the tree that a command will commit, by playing it on a copy of the index.
 
-This second way of judging is needed while git before 2.54 is supported. Such a git takes hooks only
-from a directory, which the repository may track, or a host may switch off. From 2.54 on, the hook
-is in git's config, and only a command that overrides the hooks' settings comes here.
 
-The command is played on a copy of the index, so only one that does nothing but stage and commit can
-be judged.
+Where git's hook will not run, the commit is judged by this alone, so only a command that does
+nothing but stage and commit will do. That is needed while git before 2.54 is supported: such a git
+takes hooks only from a directory, which the repository may track, or a host may switch off.
+
+
+Where the hook does run, a likely tree is enough, to ask the person or to start the checks.
 """
 
 import re
 from itertools import takewhile
 from pathlib import Path
+
+from msgspec import Struct
 
 from gatepost.core.calls.effect import Analysis, CommandPart, EffectKind, GitCall
 from gatepost.core.error import Problem
@@ -45,35 +48,76 @@ _UNFORESEEABLE = Problem(
 )
 
 
+class Forecast(Struct, frozen=True):
+    """What a command will commit."""
+
+    tree: str
+    is_sure: bool  # nothing else that the command does can change that
+    message: str | None
+
+
+def forecast(checkout: WorkCheckout, now: Snapshot, analysis: Analysis) -> Forecast | None:
+    """Return what a command's first commit is likely to hold, if that can be told."""
+    first, *more = analysis.of(EffectKind.COMMIT)
+    part = analysis.parts[first.part]
+    commit = read_commit(part)
+    if commit is None or not commit.names <= _PLAIN_OPTIONS or not _is_here(checkout, part):
+        return None
+    is_sure = part.exact and not more
+    acting = {effect.part for effect in analysis.effects if not effect.only_looks}
+    adds = []
+    for position in sorted(position for position in acting if position < first.part):
+        earlier = analysis.parts[position]
+        if earlier.git is None:
+            is_sure = False
+        elif not (earlier.exact and _is_here(checkout, earlier)):
+            return None
+        elif _is_plain_add(earlier.git):
+            adds.append(earlier.git)
+        elif not (checkout.policy.work.is_implicit and _leaves_the_index(earlier.git)):
+            return None
+    assert part.git
+    tree = _tree(checkout, now, adds, part.git.directory, commit)
+    # Git takes the paths that a commit names onto HEAD, which the command may have moved.
+    if len(adds) < sum(position < first.part for position in acting) and _is_partial(commit):
+        is_sure = False
+    return Forecast(tree, is_sure, _message(checkout, now, commit))
+
+
+def forecast_problem(
+    checkout: WorkCheckout, now: Snapshot, foreseen: Forecast | None
+) -> Problem | None:
+    """Return why a commit cannot be judged by its forecast alone, or what the guards say of it."""
+    if foreseen is None or not foreseen.is_sure or foreseen.message is None:
+        return _UNFORESEEABLE
+    return _judge_as_commit(checkout, now, foreseen.tree, foreseen.message)
+
+
 def predicted_problem(
     checkout: WorkCheckout, work: Work, now: Snapshot, analysis: Analysis
 ) -> Problem | None:
     """Return why the commit that a command would make is refused, or cannot be foreseen."""
-    first, *more = analysis.of(EffectKind.COMMIT)
-    part = analysis.parts[first.part]
-    call = _known_call(checkout, part)
-    commit = read_commit(part)
-    if more or call is None or commit is None or not commit.names <= _PLAIN_OPTIONS:
-        return _UNFORESEEABLE
-    adds = _adds_before(checkout, analysis, first.part)
-    message = _message(checkout, now, commit)
-    if adds is None or message is None:
-        return _UNFORESEEABLE
-    tree = _tree(checkout, now, adds, call.directory, commit)
-    problem = _judge_as_commit(checkout, now, tree, message)
-    return problem or evidence.commit_problem(checkout, work, now, tree)
+    foreseen = forecast(checkout, now, analysis)
+    problem = forecast_problem(checkout, now, foreseen)
+    if problem or foreseen is None:
+        return problem
+    return evidence.commit_problem(checkout, work, now, foreseen.tree)
 
 
-def _adds_before(checkout: WorkCheckout, analysis: Analysis, position: int) -> list[GitCall] | None:
-    """Return the `git add`s before a part of a command, or None if anything else acts there."""
-    acting = {effect.part for effect in analysis.effects if not effect.only_looks}
-    adds = []
-    for earlier in sorted(part for part in acting if part < position):
-        call = _known_call(checkout, analysis.parts[earlier])
-        if call is None or not _is_plain_add(call):
-            return None
-        adds.append(call)
-    return adds
+def _leaves_the_index(call: GitCall) -> bool:
+    """Return whether a command only moves the branch back, or starts a new one where HEAD is."""
+    match call.subcommand, call.arguments:
+        case "reset", arguments:
+            options = {word for word in arguments if word.startswith("-")}
+            return options - {"-q", "--quiet"} == {"--soft"}
+        case ("switch", ("-c" | "--create", _)) | ("checkout", ("-b", _)):
+            return True
+        case _:
+            return False
+
+
+def _is_partial(commit: CommitCommand) -> bool:
+    return bool(commit.pathspecs) or not commit.names.isdisjoint(("-o", "--only"))
 
 
 def _message(checkout: WorkCheckout, now: Snapshot, commit: CommitCommand) -> str | None:
@@ -82,11 +126,8 @@ def _message(checkout: WorkCheckout, now: Snapshot, commit: CommitCommand) -> st
     return commit.message
 
 
-def _known_call(checkout: WorkCheckout, part: CommandPart) -> GitCall | None:
-    """Return a git command that runs in this checkout, if all of its words are known."""
-    if part.git and part.exact and Path(part.git.directory).is_relative_to(checkout.root):
-        return part.git
-    return None
+def _is_here(checkout: WorkCheckout, part: CommandPart) -> bool:
+    return part.git is not None and Path(part.git.directory).is_relative_to(checkout.root)
 
 
 def _is_plain_add(call: GitCall) -> bool:
@@ -110,7 +151,7 @@ def _tree(
             git.at(Path(add.directory)).run("add", *add.arguments)
         if not commit.names.isdisjoint(("-a", "--all")):
             git.run("add", "--update")
-        if not commit.pathspecs and commit.names.isdisjoint(("-o", "--only")):
+        if not _is_partial(commit):
             return git.text("write-tree")
         named = _tracked(git.at(Path(directory)), now, commit.pathspecs) if commit.pathspecs else []
         return snapshots.overlay(now.head or snapshots.trees.empty(), now.tree, named)

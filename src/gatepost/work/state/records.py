@@ -56,6 +56,7 @@ class Work(Struct, frozen=True, kw_only=True):
     waived: str = ""  # the tree that the person lets be committed unverified
     waiver: str = ""  # and why
     notes: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()  # the titles of the latest requests that continued it
     barred: Problem | None = None  # why it can never be selected; all that is left is to abandon it
 
     @property
@@ -69,6 +70,7 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     session: str
     request: str  # the nonce of the person's latest message
     requested: float
+    title: str = ""  # for work that opens by itself under this request
     work: str = ""
     bound: str = ""  # the request under which `work` was last opened or continued
     floor: Depth = Depth.READ_ONLY  # the least depth of a change under this request
@@ -77,6 +79,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     ended: bool = False
     told: str = ""  # the unverified tree of which it has been told
     told_at: float = 0
+    advised: str = ""  # the last request under which it was seen whether it needs a branch
+    attempted: str = ""  # the last tree that git's hook had to have verified
 
     @property
     def is_bound(self) -> bool:
@@ -99,6 +103,8 @@ class RecordedCall(Struct, frozen=True, kw_only=True):
     started: float
     before: Snapshot
     integrating: bool  # a merge or a rebase was under way before it
+    opens: bool = False  # if it changes anything, that opens or continues work
+    adopts: frozenset[str] = frozenset()  # the person's paths, which a yes to it gives to its work
     in_dialog: bool = False  # it waited for the person's yes
     # presumed, because the person went on to something else and no end of it was reported
     declined: bool = False

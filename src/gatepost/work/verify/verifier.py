@@ -27,6 +27,10 @@ from gatepost.work.state import drafts
 from gatepost.work.state.records import Verification, Work
 from gatepost.work.verify import directories
 
+_MAY_BE_WAIVED = (
+    "If that is not this change's doing, the person can let the commit through (tool: work_waive)."
+)
+
 
 @dataclass(frozen=True)
 class Verifier:
@@ -44,7 +48,25 @@ class Verifier:
         with attribution.settled(checkout, work) as (work, now):
             tree = now.index if staged else evidence.own_tree(checkout, work, now)
         self._require_verifiable(work, now, tree)
+        return self._verify(work, now, tree, staged=staged, for_commit=False)
+
+    def verify_commit(self, work: Work, tree: str) -> Verification:
+        """Check the tree that a commit is about to hold, and store the verification.
+
+        Whose changes it has is for the commit's judge to see. Someone is waiting, so a check that
+        fails is not tried on the baseline.
+        """
+        with attribution.settled(self.checkout, work) as (work, now):
+            pass
+        return self._verify(work, now, tree, staged=False, for_commit=True)
+
+    def _verify(
+        self, work: Work, now: Snapshot, tree: str, *, staged: bool, for_commit: bool
+    ) -> Verification:
+        checkout = self.checkout
         due = self._due(work, now, tree)
+        if for_commit:
+            due = self._due_for_commit(tree, due)
         passed_before = self._passed_before(due, tree)
         pending = [name for name in due if name not in passed_before]
 
@@ -62,15 +84,19 @@ class Verifier:
         results = tuple((passed_before | ran)[name] for name in due)
 
         again = refusals.verify_again(staged=staged)
-        problem = self._change_problem(now, again, staged=staged) if ran else None
+        problem = None
+        if ran and not (for_commit and clean):
+            problem = self._change_problem(now, again, staged=staged)
         if problem is None or clean:  # an edit to the person's files cannot affect a clean checkout
             for result in ran.values():
                 checkout.ledger.runs.put(result)
         failed = [result for result in results if not result.passed]
         inherited: tuple[str, ...] = ()
         if failed and not problem:
-            inherited = self._inherited(work, failed, due, now)
+            inherited = () if for_commit else self._inherited(work, failed, due, now)
             problem = _failure_problem(work, failed, inherited, surplus, obstacle, again)
+            if for_commit:
+                problem = replace(problem, message=f"{problem.message} {_MAY_BE_WAIVED}")
 
         verification = Verification(
             work=work.id,
@@ -115,6 +141,14 @@ class Verifier:
         if passed:
             return [result.name for result in passed.results]
         return [name for name, check in policy.checks.items() if "commit" in check.at]
+
+    def _due_for_commit(self, tree: str, due: list[str]) -> list[str]:
+        """Return the checks for a commit. A tree that has passed for any work needs no others."""
+        earlier = self.checkout.ledger.verifications.latest(tree=tree)
+        definitions = evidence.definitions(self.checkout.policy)
+        if earlier and not earlier.problem and earlier.definitions == definitions:
+            return [result.name for result in earlier.results]
+        return due
 
     @cached_property
     def _in_place(self) -> str:
@@ -233,7 +267,7 @@ class Verifier:
         checkout = self.checkout
         if evidence.pass_for(checkout, work, tree):
             return None
-        purpose = f"{work.title}\n\n{drafts.text_of(work)}".strip()
+        purpose = "\n\n".join([work.title, *work.requests, drafts.text_of(work)]).strip()
         return reflect(
             checkout.snapshots,
             checkout.policy,
