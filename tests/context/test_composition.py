@@ -55,7 +55,6 @@ def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(r
         "skills",
         "gatepost:guidance/digest.md",
         "gatepost:languages/go.md",
-        "work",
     ]
     assert agent.other(host="gemini").start().context == printed["text"]
     for expected in (
@@ -68,6 +67,15 @@ def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(r
     assert (
         "Use tabs." in agent.other(host="gemini").tell(EventKind.HELPER_START, helper="h").context
     )
+
+
+def test_what_comes_with_gatepost_is_only_named_unless_it_is_wanted_in_full(repo):
+    repo.govern("", {"go.mod": ""})
+    brief = given(repo, "claude")
+    assert "gatepost:languages/go.md" in brief
+    assert len(brief) < 300
+    repo.govern("[context]\nin_full = true")
+    assert "Working in a repository" in given(repo, "claude")
 
 
 def test_a_commit_reads_as_its_checkout_does(repo):
@@ -228,7 +236,9 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     assert drift() == []
     repo.gatepost("context", "write")
     assert drift() == [("ok", "")]
-    assert [given(repo, host).count("Working in a repository") for host in ("codex", "gemini")] == [
+    assert [
+        given(repo, host).count("gatepost:guidance/digest.md") for host in ("codex", "gemini")
+    ] == [
         0,
         1,
     ]

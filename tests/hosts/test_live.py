@@ -173,7 +173,7 @@ def test_a_pi_helper_in_the_background_is_gated_as_part_of_its_parents_session(l
 
 
 def test_context_reaches_the_model_and_being_sent_back_to_work_is_no_request(host, repo, home):
-    repo.govern('[checks]\ntest = "true"\n')
+    repo.govern('[checks]\ntest = "true"\n[work]\nopen = "explicit"\n')
     gatepost("install", host.name)
     opening = host.mcp("gatepost", "work_open", {"title": "Add a file", "depth": "direct-change"})
     ran = host.run(repo.path, opening, host.write(repo.path / "new", "x\n"))

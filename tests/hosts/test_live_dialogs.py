@@ -54,7 +54,7 @@ def test_codex_puts_an_ask_to_the_person_through_our_ask_tool(live, repo, home):
 
 def test_opencode_switches_the_mode_and_can_be_sent_back_to_work(live, repo):
     opencode = live("opencode")
-    repo.govern('[checks]\ntest = "true"\n')
+    repo.govern('[checks]\ntest = "true"\n[work]\nopen = "explicit"\n')
     opening = opencode.mcp(
         "gatepost", "work_open", {"title": "Add a file", "depth": "direct-change"}
     )

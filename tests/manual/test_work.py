@@ -10,12 +10,10 @@ def test_the_page_on_the_work_gate_can_be_followed(repo):
         )
         repo.git("switch", "--quiet", "--create", "topic")
         agent = Coder(repo)
-        refused(agent.try_write("dates.py", "fixed\n"), "gatepost work open")
-        assert "direct-change, active" in agent.shell(page.take("gatepost work open")).text
-        agent.write("dates.py", "fixed\n")
+        agent.write("dates.py", "still broken\n")
         commit = page.take("git add")
-        refused(agent.try_shell(commit), "have not passed")
-        assert "Verified" in agent.shell(page.take("gatepost work verify")).text
+        refused(agent.try_shell(commit), "parses failed")
+        agent.write("dates.py", "fixed\n")
         agent.shell(commit)
         assert [commit["standing"] for commit in agent.status["commits"]] == ["verified"]
 

@@ -76,6 +76,30 @@ def test_a_shim_lists_the_tools_with_plain_schemas(repo):
     assert schemas["mode"]["properties"]["mode"]["enum"] == ["auto", "manual", "plan", "unattended"]
 
 
+@pytest.mark.parametrize(
+    ("policy", "tool"),
+    [
+        ("[work]\nopen = 'explicit'", "work_adopt"),
+        ("[roles.scout]\nhost = 'pi'", "delegate"),
+        ("[staffing]\npeers = true", "peer_send"),
+        ("[context]\ntools = ['goal_*']", "goal_list"),
+    ],
+)
+def test_a_tool_is_offered_only_where_its_feature_is_in_use(repo, policy, tool):
+    def offered():
+        return [listed.name for listed in mcp.offered(repo.app(), operator=False)]
+
+    repo.govern("[roles.default]\nhost = 'pi'")
+    assert tool not in offered()
+    repo.govern(policy)
+    assert tool in offered()
+
+
+def test_a_tool_that_is_not_offered_still_works(repo):
+    repo.govern("")
+    assert not mcp.ToolCall("goal_list", {}, repo.path, dict(os.environ)).run().is_error
+
+
 def test_a_shim_calls_a_tool():
     done = subprocess.run(
         [PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True

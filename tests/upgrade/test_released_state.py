@@ -83,10 +83,9 @@ def test_work_keeps_its_plan_and_its_pass_and_its_calls_can_be_undone(project):
     work = project.gatepost("work", "status", "--json").json["current"]["work"]["id"]
     coder = Coder(project, "two")
     coder.work("continue", id=work)
-    refused(
-        coder.try_shell("git add notes.md .gatepost && git commit -m 'Write too much'"), "memory.md"
-    )
-    coder.shell("git commit -m 'Write the notes' notes.md")
+    too_much = "git add notes.md .gatepost && git commit -m 'Write too much'"
+    refused(coder.try_shell(too_much, agree=False), "memory.md")
+    coder.shell("git add notes.md && git commit -m 'Write the notes'")
     assert [commit["standing"] for commit in coder.status["commits"]] == ["verified"]
     project.gatepost("undo", "1")
     assert (project.path / "app.py").read_text() == "one\n"

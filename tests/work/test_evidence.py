@@ -48,9 +48,10 @@ STEPS = {
 
 
 class Session:
-    def __init__(self, folder):
+    def __init__(self, folder, opening):
+        self.explicit = opening == "explicit"
         self.repo = Repo.create(folder / "repo")
-        self.repo.govern(POLICY, {"a.py": "0\n", "b.py": "0\n"})
+        self.repo.govern(f'{POLICY}[work]\nopen = "{opening}"', {"a.py": "0\n", "b.py": "0\n"})
         self.repo.git("switch", "--quiet", "--create", "topic")
         self.seen = folder / "seen"
         self.seen.touch()
@@ -68,7 +69,8 @@ class Session:
         self.bound = carries_on and self.coder.try_work("continue").ok
 
     def edit(self, file, content, post, crash):
-        assert self.coder.try_write(file, content, post=post).ok == self.bound
+        written = self.coder.try_write(file, content, post=post).ok
+        assert written == self.bound or not self.explicit
         if crash:
             self.coder.restart()
 
@@ -94,7 +96,7 @@ class Session:
                 assert error.code in ("crash", "unrelated-files")
 
     def commit(self, command, late, post, verifies):
-        if verifies:
+        if verifies and self.explicit:
             self.verify(staged=False, crash=False)
         before = self.repo.tip("HEAD")
         self.coder.try_shell(
@@ -103,7 +105,7 @@ class Session:
         made = self.repo.tip("HEAD") != before
         self.commits[made] += 1
         if made:
-            assert self.bound
+            assert self.bound or not self.explicit
             assert self.was_passed("HEAD")
             self.made.append(self.repo.tip("HEAD"))
 
@@ -144,10 +146,13 @@ class Session:
         return self.repo.tip(f"{commit}^{{tree}}") in self.seen.read_text().split()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_unverified_commit_is_ever_called_verified(tmp_path, seed):
+@pytest.mark.parametrize(
+    ("seed", "opening"),
+    [(0, "explicit"), (1, "implicit"), pytest.param(2, "implicit", marks=pytest.mark.live)],
+)
+def test_no_unverified_commit_is_ever_called_verified(tmp_path, seed, opening):
     chance = random.Random(seed)
-    session = Session(tmp_path)
+    session = Session(tmp_path, opening)
     for name in chance.choices(list(STEPS), [weight for weight, *_ in STEPS.values()], k=30):
         getattr(session, name)(*map(chance.choice, STEPS[name][1:]))
     session.small_fix(post=False)

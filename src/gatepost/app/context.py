@@ -27,7 +27,10 @@ def sources(app: App) -> Sources:
 
 def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
     """Return what a session of the host is told, whole and by part."""
-    return delivery.for_host(found, host, loaded_by(app, found, host), app.policy.context.limit)
+    settings = app.policy.context
+    if not app.policy.work.is_implicit:
+        settings = replace(settings, in_full=True)
+    return delivery.for_host(found, host, loaded_by(app, found, host), settings)
 
 
 def loaded_by(app: App, found: Sources, host: str) -> list[str]:

@@ -19,6 +19,13 @@ class Context(Section, frozen=True):
     packaged: Annotated[
         bool, about("include the digest, language profiles and skills that come with Gatepost")
     ] = True
+    in_full: Annotated[
+        bool, about("give a live session those in full, rather than their names to read them by")
+    ] = False
+    tools: Annotated[
+        tuple[str, ...],
+        about("names or patterns of Gatepost's tools to offer beside those that are in use"),
+    ] = ()
     languages: Annotated[
         tuple[Language, ...] | None,
         about("the profiles to give; by default, those that manifests show"),

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from gatepost.config.context import Context
 from gatepost.context.composition import ContextSection, Sources, compose
 from gatepost.context.files import Folder
-from gatepost.context.fitting import Excerpt, fit, for_session
+from gatepost.context.fitting import Excerpt, fit, for_session, size
 from gatepost.context.layers import Owner
 from gatepost.core.hosts.profile import profile_of
 
@@ -15,11 +18,24 @@ _GATES_SHARE = 2000
 
 
 def for_host(
-    sources: Sources, host: str, already_loaded: list[str], limit: int
+    sources: Sources, host: str, already_loaded: list[str], settings: Context
 ) -> tuple[str, list[Excerpt]]:
-    """Return what a session of the host is told, whole and by part."""
-    room = profile_of(host).context.takes - _GATES_SHARE
-    return for_session(compose(sources, already_loaded), min(limit, room))
+    """Return what a session of the host is told, whole and by part.
+
+    This goes into each of its requests, so by default what comes with Gatepost is only named.
+    """
+    limit = min(settings.limit, profile_of(host).context.takes - _GATES_SHARE)
+    everything = compose(sources, already_loaded)
+    if settings.in_full:
+        return for_session(everything, limit)
+    own = replace(sources, packaged=())
+    guidance = [section for section in everything if section.owner is Owner.PACKAGE]
+    names = [section.name for section in guidance]
+    names += [f"skill:{skill.name}" for skill in sources.skills if skill not in own.skills]
+    index = f"Gatepost's `context` tool has advice on request: {', '.join(names)}" if names else ""
+    text, excerpts = for_session(compose(own, already_loaded), limit - size(index) - 2)
+    excerpts += [Excerpt(section, "", whole=False) for section in guidance]
+    return "\n\n".join(filter(None, (text, index))), excerpts
 
 
 def loaded_by(sources: Sources, host: str, folders: Sequence[Path]) -> list[str]:

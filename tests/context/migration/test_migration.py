@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from gatepost.core.calls.action import Tool
 from gatepost.core.calls.event import Ruling
 from gatepost.ledger import Database
 from gatepost.operations.context.migration import migration
@@ -134,7 +135,8 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
             repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"]
             == "migration-required"
         )
-    assert "No work is open" in agent.write("till.py").reason
+    agent.approved(agent.action(Tool.WRITE, paths=("till.py",)))
+    assert repo.gatepost("work", "status", "--json").json["current"]["work"]["id"] != id
     opened, planned, abandoned = (
         subprocess.run(command, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
         for command in report["carry_on"]

@@ -112,8 +112,8 @@ def test_the_first_commit_of_a_sha256_repository_is_judged(tmp_path):
     coder.open()
     coder.write("first.py", "x\n")
     coder.work("verify")
-    refused(coder.try_shell("git add -A && git commit -m First"), "theirs.txt")
-    coder.shell("git commit -qm First first.py")
+    refused(coder.try_shell("git add -A && git commit -m First", agree=False), "theirs.txt")
+    coder.shell("git add first.py && git commit -qm First")
     assert standings(coder) == ["verified"]
 
 

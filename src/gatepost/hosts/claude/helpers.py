@@ -2,7 +2,7 @@
 
 from gatepost.core.calls.gate import SERVER
 from gatepost.core.staffing import Role
-from gatepost.hosts.settings.definitions import markdown, own_tools
+from gatepost.hosts.settings.definitions import markdown
 
 
 def definition(role: Role) -> str:
@@ -12,6 +12,6 @@ def definition(role: Role) -> str:
         tools += ["WebFetch", "WebSearch"]
     if role.can.writes:
         tools += ["Edit", "Write", "NotebookEdit"]
-    tools += [f"mcp__{SERVER}__{tool}" for tool in own_tools(role)]
+    tools.append(f"mcp__{SERVER}")  # as a whole, since this list goes into every request
     model = role.can.model_on("claude")
     return markdown(role, {"tools": ", ".join(tools), "model": model, "effort": role.can.effort})

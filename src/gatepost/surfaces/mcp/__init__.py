@@ -1,4 +1,4 @@
-"""The operations as MCP tools. An agent gets those with a tool name, and an operator all on offer.
+"""The operations as MCP tools. An agent can call those with a tool name, and an operator all.
 
 This file lists and calls them. `server.py` and `http.py` are the transports, and only they import
 the MCP library.
@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -26,17 +26,14 @@ from gatepost.ledger.user.tickets import PARAMETER
 from gatepost.operations import Operation
 from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
+from gatepost.surfaces.mcp import offer
 from gatepost.system.diagnosis import diagnose
 from gatepost.system.lineage import lineage
 from gatepost.system.places import Places
 
 # for a client that was set up as an operator's, who is calling now
 Operator = Callable[[], Caller] | None
-_TICKET = (
-    PARAMETER,
-    Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")],
-    "",
-)
+_TICKET = (PARAMETER, str, "")  # the hook fills it in, over whatever the model gave
 
 
 class ToolListing(Struct, frozen=True, rename="camel"):
@@ -83,6 +80,7 @@ def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
 
 @cache
 def listing(*, operator: bool = False) -> list[ToolListing]:
+    """Return every tool that an agent, or an operator, can call."""
     more = () if operator else (_TICKET,)
     listed = []
     for name, operation in _tools(operator).items():
@@ -90,6 +88,28 @@ def listing(*, operator: bool = False) -> list[ToolListing]:
         plain = _plain({"$ref": schema["$ref"]}, schema["$defs"])
         listed.append(ToolListing(name, inspect.cleandoc(operation.help), plain))
     return listed
+
+
+def offered(app: App, *, operator: bool) -> list[ToolListing]:
+    """Return the tools that a client is told of. An agent gets those in use, and in brief."""
+    if operator:
+        return listing(operator=True)
+    patterns = offer.offered_patterns(app)
+    return [_in_brief(tool) for tool in listing() if offer.is_offered(tool.name, patterns)]
+
+
+def _in_brief(tool: ToolListing) -> ToolListing:
+    """Return a tool with its summary, and with descriptions of its main parameters alone."""
+    operation = _tools(False)[tool.name]
+    main = {parameter.name for parameter in operation.parameters if parameter.positional}
+    properties = {}
+    for name, schema in tool.input_schema["properties"].items():
+        left_out = {"default"} if name in main else {"default", "description"}
+        properties[name] = {key: value for key, value in schema.items() if key not in left_out}
+    input_schema = {"type": "object", "properties": properties}
+    if tool.input_schema.get("required"):
+        input_schema["required"] = tool.input_schema["required"]
+    return ToolListing(tool.name, operation.paragraphs[0], input_schema)
 
 
 @dataclass

@@ -13,9 +13,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
+from gatepost.app import App
 from gatepost.core.calls.gate import SERVER
 from gatepost.core.hosts.profile import profiles
-from gatepost.surfaces.mcp import Operator, ToolCall, listing
+from gatepost.surfaces.mcp import Operator, ToolCall, offered
 
 Context = ServerRequestContext[Any]
 Outcome = types.CallToolResult | types.InputRequiredResult
@@ -76,7 +77,8 @@ class _Tools:
         self._interrupted: dict[str, ToolCall] = {}
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
-        listed = listing(operator=self._operator is not None and self._operator().operator)
+        is_operator = self._operator is not None and self._operator().operator
+        listed = offered(App(self._cwd, self._env), operator=is_operator)
         tools = [
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
             for tool in listed

@@ -16,7 +16,7 @@ from gatepost.surfaces.cli.build import Invocation, declared, json_option, print
 
 @declared(Access(Who.ANYONE, Changes.MORE, operator_flag="operator"))
 @click.command("mcp", params=[json_option()])
-@click.option("--list", "listed", is_flag=True, help="Print the tools as JSON, and exit.")
+@click.option("--list", "listed", is_flag=True, help="Print the tools on offer as JSON, and exit.")
 @click.option(
     "--call", "tool", metavar="TOOL", help="Call one tool, with its arguments as JSON on stdin."
 )
@@ -35,7 +35,7 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
     # A host's session becomes known only after its servers have started.
     caller = partial(identify, app.places) if operator else None
     if listed:
-        print_json(mcp.listing(operator=operator))
+        print_json(mcp.offered(app, operator=operator))
     elif tool is not None:
         print_json(_call_once(app, tool, caller))
     else:
