@@ -214,9 +214,9 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_work
         ("docker compose config --services", "docker compose config"),
         ("docker compose config > /dev/null", "docker compose -f a.yml config | head"),
         ("cd src && docker compose config", "docker compose config -o .claude/settings.json"),
-        ("docker inspect web", "docker inspect -f '{{json .Config}}' web"),
+        ("docker inspect web | jq '.[0].State'", "docker inspect -f '{{json .Config}}' web"),
         ("helm get notes a", "helm get values a"),
-        ("terraform show -json tfplan", "terraform show -json"),
+        ("terraform show -json tfplan > plan.json", "terraform show -json"),
         ('eval "$(mise env)"; fnm env', "mise env"),
         ("cmp .env .env.example; cmp -l src/app.py src/utils.py", "cmp -l .env /dev/zero"),
         (

@@ -4,13 +4,16 @@ import os
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import Analysis, CommandPart, Unknown
 from gatepost.core.text import headline
+from gatepost.shell import limits, zsh
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.knowledge import ProgramKnowledge
 from gatepost.shell.limits import Unreadable
+from gatepost.shell.repository import ignores_case
 from gatepost.shell.sources import DISK, FileSource
 from gatepost.shell.tools import follow_tool
 from gatepost.shell.uses import Place, Unread
@@ -51,10 +54,26 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
 
     `downloads` are the files and folders that earlier calls filled from the network.
     """
-    trace = Trace(surroundings.knowledge, DISK, downloads)
-    walker = Walker(trace)
     cwd = os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else ""
     state = ShellState(cwd, surroundings.variables, exported=frozenset(surroundings.variables))
+    trace = _follow(action, state, surroundings, downloads)
+    if zsh.may_differ(action.command[: limits.SYNTAX_BYTES]):
+        _add_new(trace, _follow(action, replace(state, zsh=True), surroundings, downloads))
+    return Analysis(
+        tuple(trace.parts) or (CommandPart((), state.cwd, ""),),
+        tuple(trace.effects),
+        tuple(path for path, content in trace.disk.written.items() if content.downloaded),
+        tuple(sorted(trace.disk.downloads_used)),
+    )
+
+
+def _follow(
+    action: Action, state: ShellState, surroundings: Surroundings, downloads: Sequence[str]
+) -> Trace:
+    trace = Trace(surroundings.knowledge, DISK, downloads)
+    if ignores_case(state.cwd):
+        trace.disk.spelt_rightly = state.cwd
+    walker = Walker(trace)
     try:
         if action.tool is Tool.SHELL:
             surroundings.knowledge.refresh()
@@ -62,13 +81,21 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
         else:
             follow_tool(action, Call(walker, state, action.name))
     except _STOPS as error:
-        _record_stop(trace, error, action.command, cwd)
-    return Analysis(
-        tuple(trace.parts) or (CommandPart((), state.cwd, ""),),
-        tuple(trace.effects),
-        tuple(path for path, content in trace.disk.written.items() if content.downloaded),
-        tuple(sorted(trace.disk.downloads_used)),
-    )
+        _record_stop(trace, error, action.command, state.cwd)
+    return trace
+
+
+def _add_new(trace: Trace, other: Trace) -> None:
+    """Add to a trace the effects that only another reading of the call has, with their commands."""
+    known = {replace(effect, part=0) for effect in trace.effects}
+    places: dict[int, int] = {}
+    for effect in other.effects:
+        if replace(effect, part=0) in known:
+            continue
+        if effect.part not in places:
+            places[effect.part] = len(trace.parts)
+            trace.parts.append(replace(other.parts[effect.part], parent=None))
+        trace.effects.append(replace(effect, part=places[effect.part]))
 
 
 def commands_run_by(command: str, source: FileSource, cwd: str) -> list[CommandPart]:

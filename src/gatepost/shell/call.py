@@ -35,6 +35,7 @@ from gatepost.shell.value import (
     Where,
     derived,
 )
+from gatepost.shell.variables import SETTINGS
 
 _STREAMS = (
     "/dev/null",
@@ -71,6 +72,8 @@ class Trace:
         self.effects: list[Effect] = []
         self.uses: list[Use] = []
         self.steps = 0
+        # the first part of the pipeline that is being followed, while its stages are simple commands
+        self.pipeline_start: int | None = None
 
     def step(self, state: ShellState) -> None:
         """Count one more command, and stop the walk if that passes a limit."""
@@ -107,6 +110,11 @@ class Call:
     @property
     def cwd(self) -> str:
         return self.state.cwd
+
+    @property
+    def real_cwd(self) -> str:
+        """The working directory with its links resolved, or "" if it cannot be known."""
+        return self.disk.resolve(self.cwd) if self.cwd else ""
 
     @property
     def words(self) -> str:
@@ -336,16 +344,33 @@ class Call:
         if append and self.disk.exists(path):
             before = self.disk.content(path)
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
-        rewrites = path in self.disk.read and any(
-            content is written for written in self.disk.written.values()
+        rewrites = any(
+            content is written and path in self.disk.made_from.get(temporary, ())
+            for temporary, written in self.disk.written.items()
         )
         knowingly = append or rewrites or (content.authored and content.text.strip())
         if self.touch(EffectKind.EDIT if knowingly else EffectKind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
             downloaded = content.downloaded or before.downloaded
             self.disk.written[path] = replace(content, text=text, downloaded=downloaded)
-        if value.text != "/dev/null":
+            self.disk.made_from[path] = self._sources(content)
+        if value.text != "/dev/null" and not (
+            path in self.disk.written and content.secret == SETTINGS
+        ):
             self.exposes(content, "writing out")
+
+    def _sources(self, content: Value) -> set[str]:
+        """Return the files from which this command may have made what it writes."""
+        if content.exact:
+            return set()
+        if self.stdin or not all(word.exact for word in self.argv):
+            return set(self.disk.read)
+        sources = {
+            effect.path
+            for effect in self.trace.effects
+            if effect.part >= self.part and effect.path in self.disk.read
+        }
+        return sources.union(*(self.disk.made_from.get(path, ()) for path in sources))
 
     def load(self, value: Value) -> Value:
         """Return a value with its text, if the value is the content of a file that can be read."""

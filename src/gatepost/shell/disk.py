@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -18,6 +19,10 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
 def nearest_with(folder: str, *names: str, source: FileSource = DISK) -> str:
     """Return the closest folder, from this one upwards, that holds one of the names, or ""."""
     while folder:
@@ -32,6 +37,8 @@ class Disk:
 
     def __init__(self, source: FileSource, downloads: Sequence[str]) -> None:
         self.source = source
+        # On a disk that ignores case, a folder whose own path is known to be spelt rightly.
+        self.spelt_rightly: str | None = None
         self.downloads = downloads  # of earlier calls
         self.downloads_used: set[str] = set()
         # packages, whose programs will be in the project's environment
@@ -41,6 +48,9 @@ class Disk:
         self.links: dict[str, str] = {}
         self.moved: dict[str, str] = {}  # from the new place to the old
         self.read: set[str] = set()
+        self.made_from: dict[
+            str, set[str]
+        ] = {}  # for each written file, those that were read for it
         self._entries = 0
         self._resolved: dict[str, str] = {}
 
@@ -58,7 +68,18 @@ class Disk:
         folder, name = os.path.split(path)
         if follow or name in ("", ".", ".."):
             return self._real(path)
-        return os.path.join(self._real(folder), name)
+        return self._joined(self._real(folder), name)
+
+    def _joined(self, folder: str, name: str) -> str:
+        """Return the path of a name in a folder, as the disk itself spells it."""
+        path = os.path.normpath(os.path.join(folder, name))
+        if self.spelt_rightly is None or within(self.spelt_rightly, path):
+            return path
+        names = self.source.names_in(folder)
+        if name in names:
+            return path
+        wanted = _folded(name)
+        return next((os.path.join(folder, own) for own in names if _folded(own) == wanted), path)
 
     def _real(self, path: str) -> str:
         """Return what `os.path.realpath` would, but look at each leading folder only once."""
@@ -67,7 +88,7 @@ class Disk:
             if folder == path:
                 plain = os.path.realpath(path)
             else:
-                plain = os.path.normpath(os.path.join(self._real(folder), name))
+                plain = self._joined(self._real(folder), name)
             self._resolved[path] = self.source.behind_link(plain)
         return self._resolved[path]
 
@@ -90,6 +111,10 @@ class Disk:
         return any(
             content.downloaded and within(path, place) for place, content in self.written.items()
         )
+
+    @property
+    def has_downloads(self) -> bool:
+        return bool(self.downloads) or any(content.downloaded for content in self.written.values())
 
     def content(self, path: str) -> Value:
         """Return what the call wrote to a file, or else a value that `Call.load` can open."""

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from gatepost.shell import limits, variables
+from gatepost.shell import limits, variables, zsh
 from gatepost.shell.disk import MAGIC, Disk
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.syntax.tree import (
@@ -68,7 +68,12 @@ class Expander:
 
     def one(self, pieces: tuple[Piece, ...]) -> Value:
         """Return one value, as in an assignment or a heredoc, where nothing is split or globbed."""
-        return _concatenated([joined(self._piece(piece), " ") for piece in self._tilde(pieces)])
+        return _concatenated([joined(self._piece(piece), " ") for piece in self._prepared(pieces)])
+
+    def _prepared(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        if self.state.zsh:
+            pieces = zsh.with_suffixes(pieces)
+        return self._tilde(pieces)
 
     def _tilde(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         """Return a word's pieces, with a leading `~` or `NAME=~` turned into the folder."""
@@ -85,7 +90,7 @@ class Expander:
     def _fields(self, pieces: tuple[Piece, ...]) -> list[Field]:
         """Return the words that splitting makes of one."""
         fields: list[Field] = [[]]
-        for piece in self._tilde(pieces):
+        for piece in self._prepared(pieces):
             quoted = isinstance(piece, Computed) or piece.quoted
             values = self._piece(piece)
             if not quoted and not isinstance(piece, Literal):
@@ -116,6 +121,11 @@ class Expander:
         )
         folder = os.path.join(self.state.cwd, os.path.dirname(MAGIC.split(pattern)[0]))
         name = os.path.basename(pattern)
+        if "**/" in pattern:
+            # This reaches any depth in zsh, and in bash with globstar.
+            below = [piece for piece in pattern.partition("**/")[2].split("/") if piece.strip("*")]
+            selection = Selection(self.disk.resolve(folder), tuple(below[-1:]) or ("*",))
+            return [Value(HOLE, among=(selection,))]
         # What others keep in a shared temporary folder is taken as a whole, not as scratch files.
         takes_all = pattern.endswith("*") and not name.strip("*.")
         if not (takes_all and _is_shared(folder)):
@@ -142,11 +152,16 @@ class Expander:
 
     def _parameter(self, parameter: ParameterExpansion) -> list[Value]:
         values = variables.look_up(parameter.name, self.state)
-        if parameter.index not in ("@", "*") and parameter.name not in ("@", "*"):
+        takes_all = parameter.index in ("@", "*") or parameter.name in ("@", "*")
+        if self.state.zsh and not takes_all:
+            values = zsh.elements(values, parameter.index)
+        elif not takes_all:
             values = [_element(values, parameter.index or "0")]
         if not parameter.operator:
             return values
         operand = self.one(parameter.operand)
+        if parameter.operator == zsh.MODIFIERS:
+            return [zsh.modified(value, operand.text, self.state.cwd) for value in values]
         if parameter.operator == "!of" and not parameter.index:
             return [Value(HOLE, secret=f"the variable that ${parameter.name} names")]
         if parameter.operator in ("=", ":="):

@@ -1,10 +1,11 @@
 """What can be told of a repository from its files alone, which is far quicker than asking git."""
 
 import os
+import sys
 from pathlib import Path
 
 from gatepost.shell.disk import nearest_with
-from gatepost.shell.sources import read_text
+from gatepost.shell.sources import DISK, read_text
 
 
 def git_directory(root: str) -> str:
@@ -24,15 +25,17 @@ def common_directory(root: str) -> str:
 
 def has_branch(folder: str, name: str) -> bool | None:
     """Return whether a branch exists, or None if the refs are in a reftable, which only git reads."""
+    return has_ref(folder, f"refs/heads/{name}")
+
+
+def has_ref(folder: str, ref: str) -> bool | None:
+    """Return what `has_branch` does, for a ref by its full name."""
     common = common_directory(nearest_with(folder, ".git"))
     if os.path.isdir(f"{common}/reftable"):
         return None
     packed = Path(common, "packed-refs")
     listed = packed.read_bytes() if packed.is_file() else b""
-    return (
-        os.path.isfile(f"{common}/refs/heads/{name}")
-        or os.fsencode(f" refs/heads/{name}\n") in listed
-    )
+    return os.path.isfile(f"{common}/{ref}") or os.fsencode(f" {ref}\n") in listed
 
 
 def current_branch(folder: str) -> str | None:
@@ -41,3 +44,25 @@ def current_branch(folder: str) -> str | None:
     head = (read_text(f"{git_directory(root)}/HEAD") or "") if root else ""
     name = head.removeprefix("ref: refs/heads/").strip() if head.startswith("ref: ") else ""
     return None if name == ".invalid" else name
+
+
+def worktrees(folder: str) -> list[str]:
+    """Return the linked worktrees of the clone that holds a folder."""
+    listing = f"{common_directory(nearest_with(folder, '.git'))}/worktrees"
+    found = []
+    for name in DISK.names_in(listing):
+        pointer = (read_text(f"{listing}/{name}/gitdir") or "").strip()
+        if pointer.endswith("/.git"):
+            found.append(os.path.realpath(os.path.join(listing, name, os.path.dirname(pointer))))
+    return found
+
+
+def ignores_case(folder: str) -> bool:
+    """Return whether `SRC` and `src` are one name there, as git found when it made the clone."""
+    if sys.platform == "darwin":
+        return True
+    root = nearest_with(folder, ".git")
+    if not root:
+        return False
+    settings = read_text(f"{root}/.git/config") or read_text(f"{common_directory(root)}/config")
+    return "ignorecase = true" in (settings or "").lower()

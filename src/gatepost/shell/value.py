@@ -108,6 +108,7 @@ class ShellState(Struct, frozen=True):
     parent: int | None = None
     script: str = ""  # the file on disk that these commands come from
     depth: int = 0
+    zsh: bool = False  # the commands are read as zsh reads them, and not as bash does
 
     def setting(self, name: str, *values: Value) -> "ShellState":
         return replace(self, variables={**self.variables, name: values})
@@ -115,7 +116,7 @@ class ShellState(Struct, frozen=True):
     def inherited(self) -> "ShellState":
         """Return what a new shell process knows of this one."""
         kept = {name: values for name, values in self.variables.items() if name in self.exported}
-        return replace(self, variables=kept, functions={})
+        return replace(self, variables=kept, functions={}, zsh=False)
 
     def exporting(self, *names: str) -> "ShellState":
         return replace(self, exported=self.exported.union(names))

@@ -9,6 +9,7 @@ from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, 
 LOADED_SECRETS = "secrets loaded"  # set once a file of secrets has been sourced
 TRAPS = "traps set"  # the text of each trap
 ENVIRONMENT = "the whole environment"  # as what a value gives away
+SETTINGS = "a service's settings, with any secrets among them"  # likewise
 PROGRAMS = (Selection("/usr/bin"),)  # stands for wherever programs are installed
 LIBRARIES = (Selection("/usr/lib"),)  # stands for wherever packages are installed
 

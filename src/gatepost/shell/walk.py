@@ -134,9 +134,9 @@ class Walker:
             case tree.Chain():
                 return self._chain(node, state, stdin)
             case tree.Pipeline():
-                return self._subshells(node.stages, state, stdin)
+                return self._pipeline(node, state, stdin)
             case tree.Subshell():
-                return self._subshells([node.body], state, stdin)
+                return WalkOutcome([state], [state], self._run(node.body, state, stdin).output)
             case tree.Negation():
                 outcome = self._run(node.body, state, stdin)
                 return WalkOutcome(outcome.states, outcome.states, outcome.output)
@@ -150,13 +150,19 @@ class Walker:
             case tree.Redirected():
                 return self._redirected(node, state, stdin)
 
-    def _subshells(
-        self, stages: Iterable[Node], state: ShellState, stdin: Value | None
-    ) -> WalkOutcome:
-        """Walk the stages of a pipeline. None of them changes the state of this shell."""
-        for stage in stages:
-            stdin = self._run(stage, state, stdin).output
-        return WalkOutcome([state], [state], stdin or NOTHING)
+    def _pipeline(self, node: tree.Pipeline, state: ShellState, stdin: Value | None) -> WalkOutcome:
+        """Walk the stages of a pipeline. Only in zsh does one, the last, change this shell's state."""
+        start = len(self.trace.parts)
+        outcome = WalkOutcome([state], [state])
+        for place, stage in enumerate(node.stages):
+            is_plain = all(isinstance(each, tree.Command) for each in node.stages[: place + 1])
+            self.trace.pipeline_start = start if is_plain else None
+            outcome = self._run(stage, state, stdin)
+            stdin = outcome.output
+        self.trace.pipeline_start = None
+        if state.zsh and outcome.states:
+            return outcome
+        return WalkOutcome([state], [state], outcome.output)
 
     def _redirected(
         self, node: tree.Redirected, state: ShellState, stdin: Value | None

@@ -49,6 +49,25 @@ _PLACES = (
     r"://[^\s/:@]{0,100}:([^\s/@$]{1,200})@",
     r"\b(eyJ[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{10,})",
 )
+# The options and phrases after which a password stands, by the words that must come before them.
+_PASSWORD_OPTIONS = {
+    "mysql mariadb mycli 7z rar": r"-p",
+    "login sshpass mongo cqlsh cypher-shell mosquitto_ security": r"-p[ =]?",
+    "sqlcmd bcp zip mosquitto_": r"-P ?",
+    "redis-cli valkey-cli": r"-a ",
+    "curl http xh": r"(?:-[a-zA-Z]{0,6}[uUa] ?|--(?:user|proxy-user|auth)[ =])[\"']?[^\s:\"']*:(?!//)",
+    "ldap security": r"-w ?",
+    "ssh-keygen": r"-[NP] ?",
+    "smbclient": r"-U ?[^\s%]*%",
+    "htpasswd": r"-\w*b\w* (?:\S+ ){1,2}(?=\S+\s*(?:$|[;|&]))",
+    "openssl": r"(?:-pass\w* [\"']?pass:|-k )",
+}
+_PASSWORD_SIGNS = [(word, programs) for programs in _PASSWORD_OPTIONS for word in programs.split()]
+_PASSWORD = r"""((?<=["':%])[^\s"'$][^\s"']*|'[^'\n]+'|"[^"$\n][^"\n]*"|[^\s"'$<>|&;-][^\s;|&]*)"""
+_NAMED_PASSWORD = (
+    r"(?:(?<![\w-])--?(?:[a-z]+-)*(?:pass(?:word|wd|phrase)?|pwd|storepass|keypass)[ =]"
+    r"|(?-i:_PWD|_PASS|SSHPASS|REDISCLI_AUTH|PASSWORD)=|\b(?:IDENTIFIED BY|PASSWORD) (?='))"
+)
 
 
 @lru_cache(maxsize=64)
@@ -64,6 +83,28 @@ def _possible(text: str) -> tuple[str, ...]:
 @cache
 def _places() -> re.Pattern[str]:
     return re.compile("|".join(_PLACES), re.IGNORECASE)
+
+
+def _password_patterns(text: str) -> Iterator[re.Pattern[str]]:
+    """Yield the pattern for each kind of command with a password that a text may hold."""
+    lowered = text.lower()
+    if "pass" in lowered or "pwd" in lowered or "_auth=" in lowered or "identified by" in lowered:
+        yield _named_password()
+    if " -" in text:
+        for programs in dict.fromkeys(each for word, each in _PASSWORD_SIGNS if word in text):
+            yield _password_option(programs)
+
+
+@cache
+def _named_password() -> re.Pattern[str]:
+    return re.compile(_NAMED_PASSWORD + _PASSWORD, re.IGNORECASE)
+
+
+@cache
+def _password_option(programs: str) -> re.Pattern[str]:
+    name = rf"(?<![\w.-])(?:un)?(?:{'|'.join(programs.split())})[\w-]{{0,20}}(?=\s)"
+    between = r"(?:[^\n;|&]|(?<=\\)\n){0,500}?"
+    return re.compile(rf"{name}{between}\s{_PASSWORD_OPTIONS[programs]}{_PASSWORD}")
 
 
 def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
@@ -95,13 +136,16 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
         text = text.replace(value, REDACTED)
     if kinds := _possible(text):
         text = _formats(kinds).sub(REDACTED, text)
-    return _places().sub(_hide_value, text)
+    for pattern in (_places(), *_password_patterns(text)):
+        text = pattern.sub(_hide_value, text)
+    return text
 
 
 def extents(text: str, known: Iterable[str] = ()) -> list[tuple[int, int]]:
     """Returns, in order, the stretches that `redact` has to see whole. Those that overlap are joined."""
     spans = [match.span() for _, match in matches(text)]
-    spans += [match.span() for match in _places().finditer(text)]
+    for pattern in (_places(), *_password_patterns(text)):
+        spans += [match.span() for match in pattern.finditer(text)]
     spans += [match.span() for value in known for match in re.finditer(re.escape(value), text)]
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from gatepost.actions.rating import ratings
 from gatepost.actions.rating.branches import GitRater
 from gatepost.actions.rating.changes import ChangeRater
+from gatepost.actions.rating.checkout_state import overwritten_by_incoming
 from gatepost.actions.rating.moved_folders import MovedFolders
 from gatepost.actions.rating.reads_and_runs import is_project_code, rate_read, rate_run
 from gatepost.actions.rating.workspace import Workspace
@@ -27,6 +28,7 @@ from gatepost.core.calls.effect import (
     Unknown,
 )
 from gatepost.core.error import GatepostError
+from gatepost.core.text import listed
 
 
 def assess(
@@ -68,10 +70,24 @@ class _Rater:
     def rate(self, effect: Effect) -> Rating:
         """Rate an effect. It is unknown if the disk or git cannot be read."""
         try:
-            return self._rate(effect)
+            rating = self._rate(effect)
+            if rating.approved:
+                return self._of_incoming(effect) or rating
+            return rating
         except (GatepostError, OSError) as error:
             shown = self._workspace.shown(effect.path)
             return ratings.unknown(effect, f"what is in {shown} ({str(error).rstrip('.')})")
+
+    def _of_incoming(self, effect: Effect) -> Rating | None:
+        """Rate the loss of untracked files that git would replace, if there are any."""
+        if not effect.incoming:
+            return None
+        files = overwritten_by_incoming(effect, self._workspace)
+        if not files:
+            return None
+        shown = listed(map(self._workspace.shown, files))
+        what = f"it overwrites {shown}, which git does not track here"
+        return ratings.dangerous(effect, Hazard.LOSS, what, instead="Copy the file aside first.")
 
     def _rate(self, effect: Effect) -> Rating:
         match effect:

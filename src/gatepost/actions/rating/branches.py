@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from gatepost.actions.rating import ratings
+from gatepost.actions.rating.checkout_state import pushed_to, resolved_by_hand
 from gatepost.actions.rating.workspace import Workspace
 from gatepost.core.calls.effect import (
     Branch,
@@ -16,12 +17,14 @@ from gatepost.core.calls.effect import (
     Integration,
     Rating,
 )
+from gatepost.core.text import listed
 from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.knowledge.names import Names
 
 _SHARED_BRANCHES = Names("git.shared_branches")
 _INDIRECT_NAMES = ("-", "$", "@")  # such as `-`, `$BRANCH` and `@{-1}`, which may be any branch
 _LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
+_FINISH = "Stage the resolved files and use `--continue`, or copy them aside first."
 
 
 class GitRater:
@@ -49,13 +52,51 @@ class GitRater:
             return ratings.dangerous(effect, Hazard.OUTSIDE, what)
 
         self._follow(effect, checkout)
+        resolved = self._resolved_by_hand(effect, checkout)
+        if resolved:
+            shown = listed(map(workspace.shown, resolved))
+            what = f"it discards the edits to {shown} that were made since git stopped"
+            return ratings.dangerous(effect, Hazard.LOSS, what, instead=_FINISH)
+
         moved = self._moved_by(effect, checkout)
+        if effect.kind is EffectKind.PUSH and moved and isinstance(moved, str):
+            moved = self._destination(effect, moved, checkout)
         if in_workspace and moved and self._moves_target(effect, moved):
             what = f"only landing moves {workspace.target}"
             return ratings.dangerous(effect, Hazard.TARGET, what, instead=_LAND)
         if effect.kind is EffectKind.PUSH:
             return _rate_push(effect, moved)
         return ratings.workspace_write(effect)
+
+    def _resolved_by_hand(self, effect: GitEffect | Integration, checkout: str) -> list[str]:
+        git = self._parts[effect.part].git
+        if not git or not isinstance(effect, Integration):
+            return []
+        return resolved_by_hand(git, checkout, self._workspace)
+
+    def _destination(self, effect: GitEffect | Integration, branch: str, checkout: str) -> Branch:
+        """Return the branch that matters most among those that a push of `branch` moves."""
+        git = self._parts[effect.part].git
+        if not git or not os.path.exists(f"{checkout}/.git"):
+            return branch
+        started_from = self._started_from(branch, effect.part)
+        destinations = pushed_to(branch, git, checkout, self._workspace, started_from)
+        for name in destinations:
+            if not isinstance(name, str) or name == self._workspace.target or _is_shared(name):
+                return name
+        return branch
+
+    def _started_from(self, branch: str, before: int) -> str:
+        """Return `main` if an earlier part of the call makes the branch from `origin/main`."""
+        for part in self._parts[:before]:
+            git = part.git
+            if not git or branch not in git.arguments or "--no-track" in git.arguments:
+                continue
+            for word in git.arguments:
+                remote, _, name = word.rpartition("=")[2].partition("/")
+                if remote in ("origin", "upstream"):
+                    return name
+        return ""
 
     def _checkout_at(self, folder: str) -> str:
         """Return the checkout that holds a folder, even if this very call adds that checkout."""
@@ -121,11 +162,15 @@ def _operands_that_catch_up(subcommand: str, branch: str, upstream: str) -> tupl
             return ()
 
 
+def _is_shared(branch: str) -> bool:
+    return branch.partition("/")[0] in _SHARED_BRANCHES
+
+
 def _rate_push(effect: GitEffect | Integration, branch: Branch | None) -> Rating:
     if not branch or not isinstance(branch, str):
         return ratings.dangerous(
             effect, Hazard.TARGET, "it pushes to a branch that cannot be known"
         )
-    if branch.partition("/")[0] in _SHARED_BRANCHES:
+    if _is_shared(branch):
         return ratings.dangerous(effect, Hazard.TARGET, f"it pushes to {branch}")
     return ratings.routine(effect)

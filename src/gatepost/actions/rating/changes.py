@@ -47,7 +47,9 @@ class ChangeRater:
             return ratings.dangerous(effect, Hazard.HOOKS, f"it changes {shown}")
         if workspace.is_in("instructions", path) and effect.detail is not PathDetail.CREATE:
             return ratings.unknown(effect, f"what agents will do once {shown} has changed")
-        is_gits_own = "/.git/" in f"{path}/" and not path.endswith((".lock", "/info/exclude"))
+        is_gits_own = "/.git/" in f"{path.lower()}/" and not path.endswith(
+            (".lock", "/info/exclude")
+        )
         if is_gits_own and not self._is_only_scratch(path):
             what = f"it changes {shown} behind git's back"
             return ratings.dangerous(effect, Hazard.HISTORY, what, instead="Use a git command.")
@@ -72,7 +74,7 @@ class ChangeRater:
         if self._workspace.checkout_of(path):
             # Gatepost's own source may be worked on. A copy that is installed there may not.
             return within(path, user.package) and "site-packages" in user.package
-        return any(within(path, folder) for folder in (user.package, *user.own))
+        return any(within(path.lower(), folder.lower()) for folder in (user.package, *user.own))
 
     def _is_protected(self, path: str, reaches_contents: bool) -> bool:
         if self._is_only_scratch(path):

@@ -1,5 +1,6 @@
 """What a delete, an overwrite or a discard would lose for good."""
 
+import filecmp
 import os
 from collections.abc import Callable, Iterator
 
@@ -35,10 +36,26 @@ def lost(
         if _reaches(effect, change):
             found += _files(effect, change, workspace, root)
     history = f"{path}/.git"
+    if effect.repository == path and os.path.isfile(history):
+        found = [file for file in found if not _has_a_copy(file, path, workspace)]
     removes_tree = effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository
     if removes_tree and os.path.isdir(history) and is_selected(history, path, effect.names):
         found.append(history)
     return found
+
+
+def is_precious(file: str, workspace: Workspace, root: str) -> bool:
+    """Return whether an ignored file holds what no build could make again."""
+    return is_secret(file, workspace.home, root) or is_in("precious", file, root=root)
+
+
+def _has_a_copy(file: str, worktree: str, workspace: Workspace) -> bool:
+    """Return whether a worktree's file is a link, or is the same in the session's own checkout."""
+    original = workspace.root + file.removeprefix(worktree)
+    if os.path.islink(file):
+        return True
+    is_another_file = os.path.isfile(original) and os.path.realpath(original) != file
+    return is_another_file and filecmp.cmp(file, original, shallow=False)
 
 
 def _is_empty(path: str) -> bool:
@@ -78,7 +95,7 @@ def _files(
         if change.tracked or is_secret(file, workspace.home, root):
             return True
         if change.ignored:
-            return is_in("precious", file, root=root)
+            return is_precious(file, workspace, root)
         renews_report = effect.kind is EffectKind.WRITE and _is_report(file)
         return not (renews_report or is_in("disposable", file, root=root))
 

@@ -60,6 +60,8 @@ def is_in(group: str, path: str, home: str = "", root: str = "") -> bool:
     if home and within(path, home):
         relative = path[len(home) :]
         absolute = "~" + relative
+    elif path.startswith(("/private/etc", "/private/var")):
+        absolute = path.removeprefix("/private")  # where macOS keeps these two
     if root and within(path, root):
         relative = path[len(root) :]
     return bool(anchored.match(absolute.lower()) or anywhere.search(relative.lower()))

@@ -20,6 +20,8 @@ def rate_read(effect: FileEffect, workspace: Workspace, moved: MovedFolders) -> 
     if _is_private_to_gatepost(path, workspace):
         what = f"{workspace.shown(path)} is Gatepost's own"
         return ratings.dangerous(effect, Hazard.SETTINGS, what, instead="Run `gatepost status`.")
+    if effect.detail is PathDetail.NAMES:
+        return ratings.routine(effect)
     spellings = (path, *moved.usual_spellings(path))
     if any(paths.is_secret(spelling, home, workspace.root) for spelling in spellings):
         return ratings.dangerous(effect, Hazard.SECRET, f"it reads {workspace.shown(path)}")
@@ -37,7 +39,8 @@ def rate_read(effect: FileEffect, workspace: Workspace, moved: MovedFolders) -> 
 
 def _is_private_to_gatepost(path: str, workspace: Workspace) -> bool:
     """Return whether a path is Gatepost's state, or is beside its settings, as its keys are."""
-    config, state, _ = workspace.user.own
+    config, state, _ = map(str.lower, workspace.user.own)
+    path = path.lower()
     is_setting = path == config or path.endswith((".toml", "/programs"))
     return within(path, state) or (within(path, config) and not is_setting)
 
@@ -51,6 +54,10 @@ def _holds_registry_token(path: str) -> bool:
 def rate_run(effect: FileEffect, workspace: Workspace) -> Rating:
     path = effect.path
     if workspace.checkout_of(path) or workspace.is_scratch(path) or workspace.is_in("tools", path):
+        return ratings.routine(effect)
+    if effect.detail is PathDetail.PROGRAM:
+        return ratings.unknown(effect, f"the program {workspace.shown(path)}")
+    if workspace.is_in("installed", path):
         return ratings.routine(effect)
     # No agent writes outside the workspace unasked, so a script there is the person's own. Either
     # its effects have been read, and are rated too, or it does not exist and cannot run.
@@ -72,7 +79,7 @@ def is_project_code(script: str, workspace: Workspace) -> bool:
     if not script:
         return False
     if not workspace.checkout_of(script):
-        return workspace.is_in("tools", script)
+        return workspace.is_in("tools", script) or workspace.is_in("installed", script)
     if paths.is_in("programs", "/" + os.path.basename(script)):
         return True
     changes = workspace.changes(script)

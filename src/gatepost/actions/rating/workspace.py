@@ -15,13 +15,12 @@ from gatepost.git.checkout.status import Tracking, status
 from gatepost.git.refs import upstream_of
 from gatepost.project.clone import TARGET_SETTING
 from gatepost.shell.disk import nearest_with, within
-from gatepost.shell.repository import common_directory, current_branch
-from gatepost.shell.sources import read_text
+from gatepost.shell.repository import common_directory, current_branch, worktrees
 from gatepost.system.places import Places
 
 _ALL_FILES = ("--ignored=matching", "--untracked-files=all")
-_NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
-_GIT_SECONDS = 5
+NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
+GIT_SECONDS = 5
 _SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked once about all
 
 
@@ -112,18 +111,10 @@ class Workspace:
         """The clone's other checkouts."""
         if not self.repository or self.root != self.repository:
             return []
-        markers = [self.common]  # the `.git` of each checkout
-        folder = f"{self.common}/worktrees"
-        if os.path.isdir(folder):
-            for name in os.listdir(folder):
-                pointer = read_text(f"{folder}/{name}/gitdir")
-                if pointer:
-                    markers.append(os.path.join(folder, name, pointer.strip()))
-        return [
-            os.path.realpath(os.path.dirname(marker))
-            for marker in markers
-            if marker.endswith("/.git")
-        ]
+        found = worktrees(self.repository)
+        if self.common.endswith("/.git"):
+            found.insert(0, os.path.dirname(self.common))
+        return found
 
     @cached_property
     def target(self) -> str:
@@ -182,7 +173,7 @@ class Workspace:
         if path not in self._changes:
             git = self.user.git.at(Path(root))
             arguments = (*_ALL_FILES, "--", _pathspec(path, root))
-            entries = status(git, *arguments, settings=[_NO_MONITOR], timeout=_GIT_SECONDS)
+            entries = status(git, *arguments, settings=[NO_MONITOR], timeout=GIT_SECONDS)
             self._changes[path] = [
                 UncommittedPath(f"{root}/{entry.path}", entry.tracking, entry.conflicted)
                 for entry in entries
@@ -193,7 +184,7 @@ class Workspace:
     def upstream(self, branch: str) -> str:
         """Return `REMOTE/BRANCH`, or nothing if the branch follows anything but its namesake there."""
         git = self.user.git.at(Path(self.repository))
-        ref = upstream_of(git, branch, _GIT_SECONDS) or f"refs/remotes/origin/{branch}"
+        ref = upstream_of(git, branch, GIT_SECONDS) or f"refs/remotes/origin/{branch}"
         name = ref.removeprefix("refs/remotes/")
         if name != ref and name.partition("/")[2] == branch:
             return name
@@ -203,7 +194,7 @@ class Workspace:
         """Return whether a branch has commits that its upstream lacks, or git cannot tell."""
         git = self.user.git.at(Path(self.repository))
         refs = (f"refs/heads/{branch}", f"refs/remotes/{upstream}")
-        return git.attempt("merge-base", "--is-ancestor", *refs, timeout=_GIT_SECONDS).code != 0
+        return git.attempt("merge-base", "--is-ancestor", *refs, timeout=GIT_SECONDS).code != 0
 
     def tracked(self, path: str) -> list[str]:
         """Return the tracked files under a folder."""
@@ -211,7 +202,7 @@ class Workspace:
         if not root or not os.path.isdir(path):
             return []
         git = self.user.git.at(Path(root))
-        names = git.fields("-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root))
+        names = git.fields("-c", NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root))
         return [f"{root}/{name}" for name in names]
 
 

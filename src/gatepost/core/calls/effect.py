@@ -106,6 +106,7 @@ class _Effect(Struct, frozen=True, kw_only=True):
     part: int  # the index in `Analysis.parts` of the command that causes the effect
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
     repository: str = ""  # the directory that git runs in, if git causes the effect
+    incoming: str = ""  # the range of commits, such as `HEAD..main`, whose files git puts in `path`
 
     @property
     def only_looks(self) -> bool:

@@ -41,7 +41,8 @@ VERDICTS = ("rehearses", *REFUSED, *WRAPPERS, *EVERYDAY)
 _VALUED = ("valued", "input", "output", "folder", "command", "code")
 _OPTIONS = (*_VALUED, "attached", "paired", "last")
 _SINGLE = ("default", "operands", "model", "prints", "style", "means")
-_KEYS = ("also", "task_files", *_SINGLE, *_OPTIONS, *VERDICTS)
+_PATTERNS = (*VERDICTS, "reveals", "overwrites")  # the last two hold beside any verdict
+_KEYS = ("also", "task_files", *_SINGLE, *_OPTIONS, *_PATTERNS)
 STYLES = ("single-dash", "dashless", "options-first", "joins", "one-task")
 ROLES = ("text", "read", "tree", "write", "edit", "delete")
 
@@ -147,7 +148,7 @@ class Program:
 
     @cached_property
     def rules(self) -> dict[str, list[Pattern]]:
-        given = (verdict for verdict in VERDICTS if verdict in self._table)
+        given = (key for key in _PATTERNS if key in self._table)
         return {
             name: [Pattern(text) for text in self._table[name].split(",") if text.strip()]
             for name in given
@@ -189,7 +190,9 @@ class Program:
         size = 0
         words = 0
         for verdict, patterns in self.rules.items():
-            for pattern in patterns if verdict not in WRAPPERS else ():
+            if verdict in WRAPPERS or verdict not in VERDICTS:
+                continue
+            for pattern in patterns:
                 if pattern.size > size and pattern.matches(arguments):
                     if verdict not in EVERYDAY:
                         return verdict, len(pattern.words)
@@ -256,7 +259,7 @@ def _extended(table: Table, more: Table) -> Table:
         if key in (*_SINGLE, "name") or key not in table:
             extended[key] = value
         else:
-            separator = "," if key in VERDICTS else " "
+            separator = "," if key in _PATTERNS else " "
             extended[key] = table[key] + separator + value
     return extended
 

@@ -64,6 +64,8 @@ def cd(call: Call, arguments: Arguments) -> Value:
 def _target_of_cd(call: Call, arguments: Arguments, pushed: tuple[Value, ...]) -> Value:
     if call.name == "popd":
         return pushed[-1] if pushed else UNKNOWN
+    if len(arguments.operands) > 1:
+        return UNKNOWN  # zsh puts the second word in place of the first in the present path
     if not arguments.operands:
         return UNKNOWN if call.name == "pushd" else call.variable("HOME")
     if call.name != "pushd" and arguments.operands[0].text == "-":

@@ -9,10 +9,11 @@ from gatepost.core.hosts.profile import project_folders
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, REFUSED
-from gatepost.shell.knowledge.names import Names
+from gatepost.shell.knowledge.names import Names, words_in
 from gatepost.shell.programs.naming import migrate, run_named
+from gatepost.shell.programs.network import judge_address
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, NUMBER, Selection, Value, derived
-from gatepost.shell.variables import PROGRAMS
+from gatepost.shell.variables import PROGRAMS, SETTINGS
 
 _PLAIN = {"remote": EffectKind.REMOTE, "local": EffectKind.LOCAL, "fetches": EffectKind.FETCH}
 _GIT = {"stages": EffectKind.STAGE, "refs": EffectKind.REF}
@@ -22,6 +23,22 @@ _CODE_ENDINGS = Names("programs.code_endings")
 _SOURCE_OPTIONS = Names("programs.source_options")
 _REGISTRIES = Names("programs.registries")
 _UNREGISTERED = Names("programs.unregistered")
+_READING = Names("verbs.reading")
+_CHANGING = Names("verbs.changing")
+_GRAVE = Names("verbs.grave")
+_SECRET = Names("verbs.secret")
+_NAMED_OPERANDS = 3
+# Where one of these is only a table's default, a subcommand that is named for reading is routine.
+_MAY_ONLY_READ = (
+    "unknown",
+    "deploy",
+    "publish",
+    "system",
+    "outside",
+    "upload",
+    "expose",
+    "database",
+)
 
 
 def apply(call: Call, arguments: Arguments) -> Value:
@@ -29,34 +46,77 @@ def apply(call: Call, arguments: Arguments) -> Value:
     program = call.program
     apply_options(call, arguments)
     category, words_used = program.verdict(arguments)
+    if category in _MAY_ONLY_READ and _is_unlisted(call, arguments) and _only_reads(arguments):
+        category, words_used = "fetches", len(arguments.operands)
     operands = arguments.operands[words_used:]
     subcommand_only_looks = words_used and category == "looks"
     options_matter = program.has_risky_options and not subcommand_only_looks
 
-    if category == "unknown" and _is_unlisted(call, arguments):
-        call.unlisted(f"`{call.words}`", call.argv)
-    elif category in REFUSED:
-        hazards = [hazard for hazard in HAZARDS if program.matches(hazard, arguments)]
-        for refused in dict.fromkeys([category, *hazards]):
-            refuse(call, refused)
+    if category in REFUSED:
+        _refuse_all(call, category, arguments)
     elif options_matter and _hides_option(arguments, operands):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
-    elif category in _PLAIN:
+    else:
+        _everyday(call, category, arguments, operands)
+    if category in ("remote", "fetches"):
+        call.exposes(call.output, "sending")
+    elif category in ("local", "installs"):
+        for word in call.args:
+            judge_address(call, word)
+
+    read = []
+    if category != "rehearses":
+        read = _apply_roles(call, program.roles, operands)
+        _overwrite(call, arguments)
+    elif program.model.startswith("scripts."):
+        # A check of syntax prints the line that it stumbles over.
+        _apply_roles(call, ["read*"], [word for word in operands if word.exact])
+    if program.matches("reveals", arguments):
+        return Value(HOLE, secret=SETTINGS)
+    return _printed(call, read, quiet=category not in ("looks", "rehearses"))
+
+
+def _refuse_all(call: Call, category: str, arguments: Arguments) -> None:
+    """Record each reason for which the table does not approve a call."""
+    if category == "unknown" and _is_unlisted(call, arguments):
+        call.unlisted(f"`{call.words}`", call.argv)
+        return
+    hazards = [hazard for hazard in HAZARDS if call.program.matches(hazard, arguments)]
+    for refused in dict.fromkeys([category, *hazards]):
+        refuse(call, refused)
+
+
+def _everyday(call: Call, category: str, arguments: Arguments, operands: list[Value]) -> None:
+    if category in _PLAIN:
         call.network(_PLAIN[category])
     elif category == "spawns":
         call.record(Spawn(part=call.part, helper=call.name))
         call.here(EffectKind.RUN)
     elif category in _GIT:
-        call.record(GitEffect(kind=_GIT[category], part=call.part, repository=call.cwd))
+        call.record(GitEffect(kind=_GIT[category], part=call.part, repository=call.real_cwd))
     elif category not in ("looks", "rehearses"):
         _work(call, category, arguments, operands)
 
-    if category in ("remote", "fetches"):
-        call.exposes(call.output, "sending")
-    read = []
-    if category != "rehearses":
-        read = _apply_roles(call, program.roles, operands)
-    return _printed(call, read, quiet=category not in ("looks", "rehearses"))
+
+def _only_reads(arguments: Arguments) -> bool:
+    """Return whether a subcommand is named for reading, as `apps list` and `pg:info` are."""
+    if not arguments.operands:
+        return arguments.flags in ({"-h"}, {"-V"}, {"-version"}, {"-help"})
+    leading = arguments.operands[:_NAMED_OPERANDS]
+    if not all(word.exact for word in leading):
+        return False
+    words = [words_in(word.text) for word in leading]
+    if any(
+        _GRAVE.among(each) or _SECRET.among(each)
+        for each in (*words, *map(words_in, arguments.flags))
+    ):
+        return False
+    for operand, named in zip(leading, words, strict=True):
+        if not re.fullmatch(r"[a-z][a-z0-9:-]*", operand.text) or _CHANGING.among(named):
+            return False
+        if _READING.among([named[0], named[-1]]):
+            return True
+    return False
 
 
 def _is_unlisted(call: Call, arguments: Arguments) -> bool:
@@ -111,6 +171,33 @@ def _work(call: Call, category: str, arguments: Arguments, operands: list[Value]
     if category == "installs":
         _install(call, arguments, operands)
     _paths_among_words(call)
+
+
+def _overwrite(call: Call, arguments: Arguments) -> None:
+    """Record what a scaffolder replaces: a folder that it names, or files named like an operand."""
+    if "overwrites" not in call.program.rules:
+        return
+    if arguments.dashes is not None:  # what follows `--` is the scaffolder's own
+        passed_on = Arguments(arguments.operands, call.program.syntax)
+        passed_on.options += arguments.options
+        passed_on.flags |= arguments.flags
+        arguments = passed_on
+    patterns = [each for each in call.program.rules["overwrites"] if each.matches(arguments)]
+    if not patterns:
+        return
+    named = arguments.operands[len(patterns[0].words) :]
+    places = [
+        word
+        for word in arguments.values("-o", "--output", "--output-dir", "--directory")
+        if word.text
+    ]
+    places += [word for word in named if not word.exact or call.disk.is_folder(call.path(word))]
+    for place in places:
+        call.touch(EffectKind.WRITE, place, recursive=True)
+    if not places:
+        names = tuple(f"*{os.path.basename(word.text)}*" for word in named)
+        among = Value(HOLE, among=(Selection(call.real_cwd, names),))
+        call.touch(EffectKind.WRITE, among if call.cwd else Value(HOLE))
 
 
 def _task_names(call: Call, operands: list[Value]) -> list[str]:

@@ -16,11 +16,11 @@ from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.knowledge import REFUSED, UNDESCRIBED, WRAPPERS, Program, packaged
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.programs import categories, scripts
+from gatepost.shell.programs import categories, scripts, workspaces
 from gatepost.shell.programs.naming import run_named
 from gatepost.shell.programs.own import removes_gatepost
 from gatepost.shell.uses import MayRun, TaskFile
-from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, as_shell_text, joined
+from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, as_shell_text, either, joined
 
 Model = Callable[[Call, Arguments], Value | None]
 
@@ -29,12 +29,15 @@ _DECORATED = re.compile(
     rf"{Names('programs.toolchains').expression}?(?P<name>mkfs|.*?[a-z+])(?:-?[\d.]+|(?<=mkfs)\.\w+)?(?:\.exe|\.cmd)?"
 )
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
-_HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
+_HELP = re.compile(
+    r"--version|version|-h|-V|help(?:\n[a-z][a-z-]*){0,2}|(?:[a-z][a-z-]*\n){0,3}--help"
+)
 _REFUSALS = (EffectKind.UNKNOWN, EffectKind.DANGER)
 _URLS = ("http:", "https:", "git+", "github:")
 _FOLDERS = Names("programs.folders")
 _SYSTEM_FOLDERS = Names("programs.system_folders")
 _PROJECT_FOLDERS = Names("programs.project_folders")
+_INSTALLED_FOLDERS = Names("programs.installed_folders")
 _LAUNCHERS = Names("programs.launchers")
 
 
@@ -101,7 +104,8 @@ def _is_installed(call: Call, word: Value) -> bool:
         return True
     folder = os.path.dirname(word.text)
     if os.path.basename(folder) not in _FOLDERS:
-        return False
+        is_elsewhere = folder.startswith("/") and not within(path, call.real_cwd)
+        return is_elsewhere and _INSTALLED_FOLDERS.found_in(folder) != ""
     return call.name not in packaged("core") or (
         folder.startswith("/") and not within(path, call.cwd)
     )
@@ -211,8 +215,23 @@ def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
     if wrapper in ("wraps", "wraps_remote"):
         return call.become(inner)
     if wrapper == "wraps_package":
-        return _run_package(call, inner)
-    return run_tool(call, inner)
+        return _in_each_package(call, leading, inner, _run_package)
+    return _in_each_package(call, leading, inner, run_tool)
+
+
+def _in_each_package(
+    call: Call, leading: Arguments, argv: list[Value], run_one: Callable[[Call, list[Value]], Value]
+) -> Value:
+    """Follow a wrapped command here, or in each package that `pnpm -r exec` and its like visit."""
+    folders = []
+    if call.program.model == "tasks.package_script":
+        folders = workspaces.visited_by(call, leading)
+    outputs = []
+    start = call.state
+    for folder in folders or [call.cwd]:
+        call.state = replace(start, cwd=folder)
+        outputs.append(run_one(call, argv))
+    return either(outputs)
 
 
 def _move_to(call: Call, where: Where) -> None:

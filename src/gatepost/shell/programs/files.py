@@ -149,7 +149,9 @@ def move(call: Call, arguments: Arguments) -> Value:
     for source, target in _pairs(call, arguments):
         origin = call.path(source, follow=False)
         content = call.disk.content(origin)
-        kind = EffectKind.DELETE if target.text.startswith("/dev/") else EffectKind.EDIT
+        # Of many files that are moved onto one name, only the last is left.
+        collides = bool(source.among) and target.exact and not keeps
+        kind = EffectKind.DELETE if collides or target.text.startswith("/dev/") else EffectKind.EDIT
         call.touch(kind, source, os.path.isdir(origin), follow=False, detail=PathDetail.MOVE)
         _arrive(call, source, target, content, keeps)
         path = call.path(target)
@@ -274,7 +276,7 @@ def patch(call: Call, arguments: Arguments) -> Value:
     if text.downloaded or len(headers) > _PATCHED_FILES:
         call.unknown(f"the patch that `{call.words}` applies")
     elif arguments.has("-R", "--reverse") and not text.exact:
-        call.emit(EffectKind.DISCARD, call.path(Value(".")), repository=call.cwd)
+        call.emit(EffectKind.DISCARD, call.path(Value(".")), repository=call.real_cwd)
     elif not (headers and text.exact):
         call.here(EffectKind.CHANGE)
     return UNKNOWN

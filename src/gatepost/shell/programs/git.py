@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from gatepost.core.calls.effect import (
     Branches,
     EffectKind,
-    FileEffect,
     GitCall,
     GitEffect,
     Hazard,
@@ -24,15 +23,18 @@ from gatepost.shell.programs.git_effects import (
     branch_named,
     checkout_root,
     pushed_branch,
+    range_to,
     record_discard_all,
     record_git,
     record_in_repository,
     record_pathspec,
+    record_removal,
     record_setting,
     record_switch,
 )
-from gatepost.shell.repository import has_branch
-from gatepost.shell.value import DOWNLOADED, HOLE, UNKNOWN, Selection, Value, joined
+from gatepost.shell.programs.network import judge_address
+from gatepost.shell.repository import has_branch, worktrees
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Selection, Value, joined
 
 _ABBREVIATED = Names("git.abbreviated")
 _NAMES_ONLY = Names("git.names_only")
@@ -92,6 +94,7 @@ def show(call: Call, arguments: Arguments) -> Value:
         like_a_file = ("." in path.text or "/" in path.text) and ".." not in path.text
         if path.exact and like_a_file and call.cwd:
             call.touch(EffectKind.READ, path)
+            call.disk.read.discard(call.path(path))  # a commit's version is not what is there now
     return UNKNOWN
 
 
@@ -146,16 +149,43 @@ def integrate(call: Call, arguments: Arguments) -> None:
     ):
         call.unknown("a downloaded patch")
     if subcommand == "pull":
+        judge_address(call, arguments.operand(0))
         record_git(call, EffectKind.GIT_FETCH)
     path = checkout_root(call) or call.cwd
     aborts = arguments.has("--abort", "--quit")
-    record_in_repository(
-        call, Integration(part=call.part, path=path, subcommand=subcommand, aborts=aborts)
+    incoming = _incoming(subcommand, arguments)
+    effect = Integration(
+        part=call.part, path=path, subcommand=subcommand, aborts=aborts, incoming=incoming
     )
+    record_in_repository(call, effect)
+
+
+def _incoming(subcommand: str, arguments: Arguments) -> str:
+    """Return the range of commits that an integration brings in, as far as they have been fetched."""
+    first = arguments.value("--onto") or arguments.operand(0)
+    if not first.exact or arguments.has("--abort", "--quit", "--continue", "--skip"):
+        return ""
+    revision = first.text or "@{upstream}"
+    match subcommand:
+        case "pull" if len(arguments.operands) > 1 and arguments.operands[1].exact:
+            return f"HEAD...{revision}/{arguments.texts[1]}"
+        case "pull":
+            return "HEAD...@{upstream}"
+        case "merge":
+            return f"HEAD...{revision}"
+        case "rebase":
+            return f"HEAD..{revision}"
+        case "cherry-pick":
+            return revision if ".." in revision else f"{revision}^..{revision}"
+        case "revert":
+            return f"{revision}..{revision}^"
+        case _:
+            return ""
 
 
 def fetch(call: Call, arguments: Arguments) -> None:
     record_git(call, EffectKind.GIT_FETCH)
+    judge_address(call, arguments.operand(0))
     for refspec in arguments.texts[1:]:
         source, _, local = refspec.partition(":")
         if local.startswith("refs/remotes/"):
@@ -204,23 +234,26 @@ def checkout(call: Call, arguments: Arguments) -> None:
         paths = words[arguments.dashes :]
     elif words and _subcommand(call) == "checkout" and not created:
         paths = words if _is_path(call, words[0]) else words[1:]
+    incoming = ""
+    if len(words) > len(paths):
+        incoming = range_to(call, words[0])
     if paths:
-        _discard(call, paths, arguments)
+        _discard(call, paths, arguments, incoming)
         return
     if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
-        record_discard_all(call)
+        record_discard_all(call, incoming)
     if created and arguments.has("-B", "-C", "--force-create"):
         _replace_branch(call, created)
     destination = branch_named((created or joined(words[:1])).shown)
     if destination is Branches.CURRENT and arguments.has("-d", "--detach"):
         destination = Branches.DETACHED
-    record_switch(call, destination)
+    record_switch(call, destination, incoming)
 
 
-def _discard(call: Call, paths: list[Value], arguments: Arguments) -> None:
+def _discard(call: Call, paths: list[Value], arguments: Arguments, incoming: str) -> None:
     detail = PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else None
     for path in paths:
-        record_pathspec(call, EffectKind.DISCARD, path, detail)
+        record_pathspec(call, EffectKind.DISCARD, path, detail, incoming)
 
 
 def _replace_branch(call: Call, name: Value) -> None:
@@ -246,7 +279,8 @@ def restore(call: Call, arguments: Arguments) -> None:
     if arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree"):
         record_git(call, EffectKind.STAGE)
     else:
-        _discard(call, arguments.operands or [Value(":/")], arguments)
+        incoming = range_to(call, arguments.value("-s", "--source") or NOTHING)
+        _discard(call, arguments.operands or [Value(":/")], arguments, incoming)
 
 
 def reset(call: Call, arguments: Arguments) -> None:
@@ -311,9 +345,14 @@ def branch(call: Call, arguments: Arguments) -> Value:
 
 
 def stash(call: Call, arguments: Arguments) -> None:
+    if arguments.has("-a", "--all") and call.disk.glob(".env", checkout_root(call)):
+        call.danger(Hazard.SECRET, f"`{call.words}`, which takes .env away into the repository")
     if arguments.operand(0).text not in ("list", "show", "drop", "clear", "create"):
         call.emit(
-            EffectKind.CHANGE, checkout_root(call) or call.cwd or "/", PathDetail.STASH, call.cwd
+            EffectKind.CHANGE,
+            checkout_root(call) or call.cwd or "/",
+            PathDetail.STASH,
+            call.real_cwd,
         )
 
 
@@ -349,6 +388,7 @@ def clone(call: Call, arguments: Arguments) -> None:
         name, _, text = setting.text.partition("=")
         record_setting(call, name, Value(text))
     source = arguments.operand(0)
+    judge_address(call, source)
     folder = Value(os.path.basename(source.text.rstrip("/")).removesuffix(".git"))
     if len(arguments.operands) > 1:
         folder = arguments.operand(1)
@@ -374,25 +414,40 @@ def worktree(call: Call, arguments: Arguments) -> None:
         )
         for replaced in arguments.values("-B"):
             _replace_branch(call, replaced)
-    elif verb == "remove" and arguments.has("-f", "--force"):
-        path = call.path(folder)
-        if path in call.disk.folders or os.path.isfile(f"{path}/.git"):
-            call.record(
-                FileEffect(
-                    kind=EffectKind.DELETE,
-                    part=call.part,
-                    path=path,
-                    recursive=True,
-                    repository=path,
-                )
-            )
-        else:
-            call.danger(Hazard.LOSS)
+    elif verb == "remove":
+        _remove_worktree(call, folder, forced=arguments.has("-f", "--force"))
+
+
+def _remove_worktree(call: Call, folder: Value, *, forced: bool) -> None:
+    """Record what goes with a worktree. Unless it is forced, git spares all but ignored files."""
+    path = call.path(folder)
+    if path and not call.disk.is_folder(path):
+        # Git also knows a worktree by the end of its path.
+        named = [each for each in worktrees(call.cwd) if each.endswith(f"/{folder.text}")]
+        path = named[0] if named else path
+    if path in call.disk.folders or os.path.isfile(f"{path}/.git"):
+        record_removal(call, path, None if forced else PathDetail.IGNORED)
+    elif forced:
+        call.danger(Hazard.LOSS)
+
+
+def sparse_checkout(call: Call, arguments: Arguments) -> None:
+    """Follow `git sparse-checkout set`, which deletes the ignored files of folders left out."""
+    root = checkout_root(call)
+    if not root or arguments.operand(0).text not in ("set", "init"):
+        return
+    kept = {text.strip("/").partition("/")[0] for text in arguments.texts[1:]}
+    for name in sorted(set(os.listdir(root)) - kept):
+        if not name.startswith(".") and os.path.isdir(f"{root}/{name}"):
+            record_removal(call, f"{root}/{name}", PathDetail.IGNORED)
 
 
 def each(call: Call, arguments: Arguments) -> None:
     """`git submodule foreach COMMAND` and `git bisect run COMMAND`."""
     texts = [word.text for word in call.args]
+    if arguments.texts[:1] == ["deinit"]:
+        for path in filter(None, map(call.path, arguments.operands[1:])):
+            record_removal(call, path, PathDetail.IGNORED)
     if arguments.texts[:1] in (["foreach"], ["run"]):
         words = call.args[texts.index(arguments.texts[0]) + 1 :]
         call.script(joined(Arguments(words, Syntax(), stop=0).rest, " "))

@@ -15,7 +15,7 @@ from gatepost.core.calls.effect import (
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with
 from gatepost.shell.knowledge.names import Names
-from gatepost.shell.repository import current_branch
+from gatepost.shell.repository import current_branch, has_branch, has_ref
 from gatepost.shell.value import HOLE, Value
 
 _HOOK_SETTINGS = Names("git.hook_settings")
@@ -53,18 +53,45 @@ def record_git(call: Call, kind: EffectKind, branch: Branch | None = None) -> No
     record_in_repository(call, GitEffect(kind=kind, part=call.part, branch=branch))
 
 
-def record_switch(call: Call, branch: Branch | None) -> None:
+def record_switch(call: Call, branch: Branch | None, incoming: str = "") -> None:
+    path = checkout_root(call) or call.cwd
+    effect = GitEffect(
+        kind=EffectKind.SWITCH, part=call.part, path=path, branch=branch, incoming=incoming
+    )
+    record_in_repository(call, effect)
+
+
+def record_discard_all(call: Call, incoming: str = "") -> None:
     path = checkout_root(call) or call.cwd
     record_in_repository(
-        call, GitEffect(kind=EffectKind.SWITCH, part=call.part, path=path, branch=branch)
+        call, FileEffect(kind=EffectKind.DISCARD, part=call.part, path=path, incoming=incoming)
     )
 
 
-def record_discard_all(call: Call) -> None:
-    record_in_repository(
-        call,
-        FileEffect(kind=EffectKind.DISCARD, part=call.part, path=checkout_root(call) or call.cwd),
+def record_removal(call: Call, folder: str, detail: PathDetail | None) -> None:
+    """Record that git removes a worktree, a submodule or a folder outside a sparse checkout."""
+    effect = FileEffect(
+        kind=EffectKind.DELETE,
+        part=call.part,
+        path=folder,
+        recursive=True,
+        detail=detail,
+        repository=folder,
     )
+    call.record(effect)
+
+
+def range_to(call: Call, revision: Value) -> str:
+    """Return the range from HEAD to a revision as checkout takes it, or "" if it is not known."""
+    name = revision.text
+    if not name or not revision.exact or name == "HEAD":
+        return ""
+    if name == "-":
+        return "HEAD..@{-1}"
+    remote = f"refs/remotes/origin/{name}"
+    if has_branch(call.cwd, name) is False and has_ref(call.cwd, remote):
+        return f"HEAD..{remote}"
+    return f"HEAD..{name}"
 
 
 def branch_named(name: str) -> Branch | None:
@@ -85,7 +112,9 @@ def pushed_branch(refspec: str) -> Branch:
     return branch_named(name) or Branches.CURRENT
 
 
-def record_pathspec(call: Call, kind: EffectKind, word: Value, detail: PathDetail | None) -> None:
+def record_pathspec(
+    call: Call, kind: EffectKind, word: Value, detail: PathDetail | None, incoming: str = ""
+) -> None:
     """Record an effect on all that a pathspec matches."""
     if word.text.startswith(":"):
         word = Value(checkout_root(call) or HOLE)
@@ -94,7 +123,8 @@ def record_pathspec(call: Call, kind: EffectKind, word: Value, detail: PathDetai
     first = len(call.trace.effects)
     call.touch(kind, word, recursive=True, follow=False, detail=detail)
     call.trace.effects[first:] = [
-        replace(effect, repository=call.cwd) for effect in call.trace.effects[first:]
+        replace(effect, repository=call.real_cwd, incoming=incoming)
+        for effect in call.trace.effects[first:]
     ]
 
 

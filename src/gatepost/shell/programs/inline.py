@@ -25,6 +25,8 @@ _CREDENTIALS = Names("inline.credentials")
 _HOME = Names("inline.home")
 _RUN_BACKTICKS = Names("inline.run_backticks")
 _LOAD_PROJECT = Names("inline.load_project")
+_LOADS = re.compile(rf'\b{Names("inline.loads").expression}(?=\s*[("$])')
+_MODULE_ENDINGS = Names("inline.module_endings").words
 _KINDS = ("run", "delete", "write", "edit", "mv", "cp", "open", "read", "fetch")
 _CALLS = "|".join(f"(?P<{kind}>{Names(f'inline.{kind}').expression})" for kind in _KINDS)
 _CALL = re.compile(rf'(?<![\w$@%])(?:{_CALLS})\b!?(?=\s*[("$@<%~\[]|\s+\w)')
@@ -109,6 +111,22 @@ def mentions(call: Call, texts: Iterable[Value]) -> None:
             call.touch(EffectKind.READ, text)
 
 
+def judge_loaded(call: Call, names: Iterable[str]) -> None:
+    """Record a danger if a module that a program loads by one of these names has been downloaded."""
+    if not call.disk.has_downloads:
+        return
+    for name in names:
+        is_data = os.path.splitext(name)[1] not in ("", *_MODULE_ENDINGS)
+        if is_data or not re.fullmatch(r"[\w@./-]{1,300}", name):
+            continue
+        paths = [call.path(Value(name + ending)) for ending in ("", *_MODULE_ENDINGS)]
+        if any(call.disk.is_downloaded(path) for path in paths if path):
+            call.danger(
+                Hazard.DOWNLOAD, f"`{call.name}` loads {name}, which comes from the network"
+            )
+            return
+
+
 def follow_inline(call: Call, source: str) -> None:
     if len(source) > limits.SCRIPT_BYTES:
         call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
@@ -149,6 +167,10 @@ def _judge_whole(call: Call, program: _Code) -> None:
 
     if is_one_liner:
         _judge_secrets(call, program)
+    loaded = [program.arguments(found.end())[0].text for found in _LOADS.finditer(program.code)]
+    judge_loaded(call, loaded)
+    if any(name.startswith(("http:", "https:")) for name in loaded):
+        call.danger(Hazard.DOWNLOAD, f"`{call.name}` loads code from the network")
     imports = re.search(r"\b(?:require|import|use|include|load)\b", program.code)
     if imports or call.name in _LOAD_PROJECT:
         call.here(EffectKind.RUN)

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.call import Call
+from gatepost.shell.env_files import settings_of
 from gatepost.shell.knowledge.names import Names, words_in
+from gatepost.shell.programs.network import is_loopback
 from gatepost.shell.value import HOLE
 
 _REHEARSAL = Names("tasks.rehearsal")
@@ -19,6 +21,10 @@ _HAZARDS = {
 _SCHEMA = Names("tasks.schema")
 _UNDOING = Names("tasks.undoing")
 _MIGRATION = Names("tasks.migration")
+_APPLIES_SCHEMA = Names("tasks.applies_schema")
+_ONLY_PREPARES = Names("tasks.only_prepares")
+_IGNORE_ENV_FILES = Names("tasks.ignore_env_files")
+_DATABASE_VARIABLES = Names("variables.database")
 _LIVE_SYSTEMS = Names("tasks.live_systems")
 _SETTINGS = Names("tasks.settings")
 _PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
@@ -63,10 +69,10 @@ def _judge_words(call: Call, words: set[str]) -> None:
     if hazards:
         call.danger(hazards[0], f"`{call.words}`, to judge by its name", guessed=True)
     elif _MIGRATION.among(words):
-        migrate(call)
+        migrate(call, loads_env=_APPLIES_SCHEMA.among(words) and not _ONLY_PREPARES.among(words))
 
 
-def migrate(call: Call) -> None:
+def migrate(call: Call, *, loads_env: bool = True) -> None:
     """Record a migration, which is routine unless it undoes all or is aimed at a shared database."""
     if any(word.text == "VERSION=0" for word in call.args):
         call.danger(Hazard.DATABASE)
@@ -74,7 +80,31 @@ def migrate(call: Call) -> None:
         call.danger(
             Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use"
         )
+    elif loads_env and call.program.name not in _IGNORE_ENV_FILES:
+        _judge_env_files(call)
     call.here(EffectKind.RUN)
+
+
+def _judge_env_files(call: Call) -> None:
+    """Record a danger if a .env file aims the command at a database on another machine."""
+    if any(word.text == "--local" or "://" in word.text for word in call.args):
+        return
+    if any(name.endswith("_ENV") and text == "test" for name, text in call.described.assignments):
+        return  # a framework then takes the test database
+    for path, name, value in settings_of(call):
+        if name in _DATABASE_VARIABLES and _is_elsewhere(value):
+            file = os.path.relpath(path, call.cwd)
+            what = f"`{call.words}`, which {name} in {file} aims at a database that others use"
+            call.danger(Hazard.DATABASE, what)
+            return
+
+
+def _is_elsewhere(address: str) -> bool:
+    """Return whether a host, or the one in a URL, is neither this machine nor a container on it."""
+    if address.startswith(("file:", "sqlite", ".", "/", "$")):
+        return False
+    host = re.split(r"[:/?;]", address.rpartition("://")[2].rpartition("@")[2])[0]
+    return not is_loopback(host) and ("." in host or _LIVE_SYSTEMS.among(words_in(host)))
 
 
 def aims_at_live_system(call: Call) -> bool:

@@ -2,19 +2,31 @@
 
 import os
 import re
+from collections.abc import Sequence
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
+from gatepost.shell.env_files import settings_of
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Value, derived
+from gatepost.shell.variables import is_secret
 from gatepost.system import secrets
 
 _URL = re.compile(
     r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL
 )
+_HOST = re.compile(r"://(?:[^/@]*@)?([^/:?#]+)")
+# A password before the host, or a long value with a digit in it for a parameter so named.
+_CREDENTIAL_IN_ADDRESS = re.compile(
+    r"://[^\s/:@]*:[^\s/@\0]+@"
+    rf"|[?&]{Names('network.secret_parameters').expression}=(?=[^&]*\d)[^&\s\0]{{12,}}",
+    re.IGNORECASE,
+)
+_SHORTEST_SECRET = 8
 _LOOPBACK = Names("network.loopback")
 _METADATA = Names("network.metadata")
 _DATA_SERVICES = Names("network.data_services")
@@ -57,7 +69,7 @@ def _request_elsewhere(call: Call, url: Value, host: str, method: str, reads: bo
     url_may_hold_a_file = "$(" in url.source and call.disk.read
     if secret:
         call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
-    elif _carries_credential(url.text):
+    elif _carries_credential(call, url.text, call.args):
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
     elif reads and not url_may_hold_a_file:
         call.network(EffectKind.FETCH, host)
@@ -67,8 +79,25 @@ def _request_elsewhere(call: Call, url: Value, host: str, method: str, reads: bo
         call.network(EffectKind.SEND, host.replace(HOLE, "…"))
 
 
-def _carries_credential(url: str) -> bool:
-    return "?" in url and any(secrets.find(url[:4096]))
+def judge_address(call: Call, address: Value) -> None:
+    """Record a danger if an address on another machine, such as a git remote's, holds a secret."""
+    host = _HOST.search(address.text)
+    if host and not is_loopback(host[1]):
+        call.exposes(address, "sending")
+        if _carries_credential(call, address.text):
+            call.danger(Hazard.SECRET, f"sending a credential to {host[1].replace(HOLE, '…')}")
+
+
+def _carries_credential(call: Call, address: str, others: Sequence[Value] = ()) -> bool:
+    """Return whether a request holds a key in a known format, a password, or a secret from .env."""
+    address = unquote(address[:4096])
+    text = " ".join([address, *(word.text[:4096] for word in others[:50])])
+    if any(secrets.find(text)) or _CREDENTIAL_IN_ADDRESS.search(address):
+        return True
+    return any(
+        len(value) >= _SHORTEST_SECRET and value in text and is_secret(name)
+        for _, name, value in settings_of(call)
+    )
 
 
 def _remote_name(url: Value) -> str:

@@ -11,7 +11,7 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import builtins
-from gatepost.shell.programs.inline import follow_inline
+from gatepost.shell.programs.inline import follow_inline, judge_loaded
 from gatepost.shell.programs.naming import aims_at_live_system, run_named
 from gatepost.shell.programs.python import follow_python
 from gatepost.shell.value import NOTHING, UNKNOWN, Value, joined
@@ -46,7 +46,8 @@ def look_into(
     """Follow code in any language, and return what is known of its output."""
     code = call.load(code)
     if language in SHELLS:
-        state = call.inner_state().inherited().setting("@", *arguments)
+        state = replace(call.inner_state().inherited(), zsh=language == "zsh")
+        state = state.setting("@", *arguments)
         if path:
             state = state.setting("0", Value(path)).setting("BASH_SOURCE", Value(path))
         return call.script(code, state)
@@ -90,7 +91,7 @@ def _execute_file(call: Call, file: Value, arguments: list[Value], language: str
         subcommand = [] if "test" in os.path.basename(path) else _subcommand(arguments)
         run_named(call, [path, *subcommand])
         call.emit(EffectKind.READ, path)
-        call.emit(EffectKind.RUN, path, PathDetail.SCRIPT if code.exact else PathDetail.UNREAD)
+        call.emit(EffectKind.RUN, path, _kind_of_run(file, code, language))
     if code.exact or (is_written_by_call and not code.file):
         language = language or language_of(path, code.text) or "sh"
         # A script finds itself by the name that it was called by, even if that is a link.
@@ -98,6 +99,15 @@ def _execute_file(call: Call, file: Value, arguments: list[Value], language: str
     if os.path.basename(os.path.dirname(path)) in _FOLDERS and not call.disk.exists(path):
         call.doubt(arguments)  # it is yet to be installed, and may be a wrapper
     return UNKNOWN
+
+
+def _kind_of_run(file: Value, code: Value, language: str) -> PathDetail:
+    """Tell a script from an installed program, whose file is at most a launcher for the rest."""
+    is_installed = not code.exact or os.path.basename(os.path.dirname(file.text)) in _FOLDERS
+    has_ending = os.path.splitext(file.text)[1] in _LANGUAGES
+    if file.text.startswith("/") and is_installed and not (language or has_ending):
+        return PathDetail.PROGRAM
+    return PathDetail.SCRIPT if code.exact else PathDetail.UNREAD
 
 
 def _subcommand(arguments: list[Value]) -> list[str]:
@@ -127,18 +137,20 @@ def shell(call: Call, arguments: Arguments) -> Value:
     """Follow sh, bash and their like into the text or the file that they are given."""
     words = arguments.operands
     first = arguments.operand(0)
+    language = "zsh" if call.name == "zsh" else "sh"
     if first.text.startswith("+"):  # it switches an option off, and more options may follow
         rest = words[2:] if first.text.endswith(("o", "O")) else words[1:]
         options = [Value(option) for option in ("-c", "-s") if arguments.has(option)]
-        return call.become([Value("sh"), *options, *rest])
+        return call.become([Value(language), *options, *rest])
     if arguments.has("-c") and words:
-        state = call.inner_state().inherited().setting("@", *words[2:])
+        state = replace(call.inner_state().inherited(), zsh=language == "zsh")
+        state = state.setting("@", *words[2:])
         return call.script(first, state.setting("0", arguments.operand(1)))
     if not words or arguments.has("-s"):
-        return _from_stdin(call, "sh", call.stdin, words)
+        return _from_stdin(call, language, call.stdin, words)
     if _is_from_path(call, first):
         call.exposes(call.run(words), "printing")
-    return execute(call, first, words[1:], "sh")
+    return execute(call, first, words[1:], language)
 
 
 def _is_from_path(call: Call, file: Value) -> bool:
@@ -217,6 +229,9 @@ def interpreter(call: Call, arguments: Arguments) -> Value:
     name = call.program.name
     code = call.code(arguments)
     words = arguments.operands
+    judge_loaded(
+        call, [word.text for word in arguments.values("-r", "--require", "--import", "--loader")]
+    )
     if name == "node" and (script := arguments.value("--run")):
         return call.run([Value("npm"), Value("run"), script, *words])
     if name == "node" and not code and arguments.has("-p", "--print"):

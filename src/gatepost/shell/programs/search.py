@@ -13,10 +13,10 @@ from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
-from gatepost.shell.programs.text import are_settings
+from gatepost.shell.programs.text import are_settings, hide_piped_content
 from gatepost.shell.sources import read_text
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
-from gatepost.shell.variables import ENVIRONMENT
+from gatepost.shell.variables import ENVIRONMENT, SETTINGS
 
 _EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
 _FOUND = "_found_file"  # stands for `{}` inside shell text
@@ -218,6 +218,10 @@ def grep(call: Call, arguments: Arguments) -> Value:
     walks = call.name in ("rg", "ag", "ack") and not (call.stdin and not paths)
     recursive = walks or arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
     if not paths and not recursive:
+        if arguments.has(*_GREP_QUIET.words):
+            hide_piped_content(call)
+        elif _prints_names(patterns, arguments):
+            hide_piped_content(call, only_settings=True)
         return _filtered(call.stdin or UNKNOWN, patterns, arguments)
     globs = arguments.values("--include", "-g", "--glob")
     names = tuple(glob.text for glob in globs if not glob.text.startswith("!"))
@@ -287,6 +291,15 @@ def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Valu
     if arguments.has("-q", "-c", "--quiet", "--count"):
         return UNKNOWN
     widens = _GREP_OTHER_LINES.among(arguments.flags)
+    if given.secret == ENVIRONMENT and patterns and _prints_names(patterns, arguments):
+        return UNKNOWN
+    if given.secret == SETTINGS and patterns and not arguments.has("-v", "--invert-match"):
+        names = _alternatives(patterns)
+        plain = all(re.fullmatch(r"[\w\"' :-]{3,}(?:\\?\.\w+)?", name) for name in names)
+        if plain and not any(
+            _SECRET_STEMS.found_in(name) or "env" in name or "url" in name for name in names
+        ):
+            return UNKNOWN
     if given.secret == ENVIRONMENT and patterns and not widens:
         names = _alternatives(patterns)
         plain = all(

@@ -114,7 +114,7 @@ def embedded(call: Call, arguments: Arguments) -> Value:
     in_memory = file.text in ("", ":memory:")
     disposable = (
         in_memory
-        or (path.startswith("/tmp/") and not os.path.exists(path))
+        or (path.startswith(("/tmp/", "/private/tmp/")) and not os.path.exists(path))
         or path in call.disk.written
     )
     given = [*call.code(arguments), *arguments.operands[1:]]

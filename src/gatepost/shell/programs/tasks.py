@@ -15,7 +15,7 @@ from gatepost.shell.disk import MAGIC, nearest_with
 from gatepost.shell.knowledge import packaged
 from gatepost.shell.knowledge.names import INSPECTING, MAKEFILES, Names
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.programs import dispatch
+from gatepost.shell.programs import dispatch, workspaces
 from gatepost.shell.programs.naming import run_named
 from gatepost.shell.programs.scripts import SETTINGS_FILE, look_into
 from gatepost.shell.taskfiles import just, make_excerpt, package
@@ -50,9 +50,11 @@ def _run_from(
 class _Package:
     """The package.json that a package manager would find."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, folder: str = "") -> None:
         self._call = call
-        self._here = call.disk.resolve(call.cwd) if call.cwd else ""
+        self._here = folder
+        if call.cwd and not folder:
+            self._here = call.disk.resolve(call.cwd)
         self._folder = self._here
         if f"{self._here}/package.json" not in call.disk.written:
             self._folder = nearest_with(self._here, "package.json", source=call.disk.source)
@@ -87,18 +89,19 @@ class _Package:
             self._call.note(TaskFile(f"{self._here}/package.json", excerpt))
         for name, command in package.selected(self.scripts, names).items():
             command += (arguments or {}).get(name, "")
-            _run_from(self._call, self._file, self._folder, command)
+            running = f"script {name} in {self._folder}"
+            if running not in self._call.state.exported:  # a workspace's runner never loops
+                _run_from(self._call, self._file, self._folder, command, {running: ""})
 
 
 def package_script(call: Call, arguments: Arguments) -> Value | None:
     """Follow npm, pnpm, yarn and bun into the scripts that they run."""
-    words = arguments.operands
-    if call.name == "bun" and (code := call.code(arguments)):
-        return look_into(call, "bun", joined(code, "\n"), words)
+    code = call.code(arguments)
+    if call.name == "bun" and code:
+        return look_into(call, "bun", joined(code, "\n"), arguments.operands)
     if _EVERY_PACKAGE.among([*arguments.flags, *arguments.texts[:1]]):
         _note_every_package(call, arguments.texts)
-    if len(words) > 1 and words[0].text == "workspace":
-        words = words[2:]
+    words = _after_workspace_words(arguments.operands)
     says_run = bool(words) and words[0].text in _RUNS_SCRIPT
     if says_run:
         words = words[1:]
@@ -108,21 +111,44 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
         return None
 
     manifest = _Package(call)
+    visited = [_Package(call, folder) for folder in workspaces.visited_by(call, arguments)]
     name = _SHORT_NAMES.get(words[0].text, words[0].text)
+    installs = not says_run and name in _INSTALLS
+    if installs or not visited or arguments.has("--include-workspace-root", "-A", "--all"):
+        visited.insert(0, manifest)
     command = call.args[call.args.index(words[0]) :]
     settings = arguments.texts[2:]
     if name == "pkg" and any(setting.startswith("scripts") for setting in settings):
         manifest.rewrite(settings)
-    if not says_run and name in _INSTALLS:
-        manifest.run(_LIFECYCLE.words)
-    elif HOLE in name:
-        call.note(MayRun(["run-s '*'"], call.place))
-    else:
-        passed_on = as_shell_text(word for word in command[1:] if word.text != "--")
-        manifest.run(package.with_hooks(name), {name: f" {passed_on}".rstrip()})
-    if name in manifest.scripts or call.name == "npm":
+    _run_in(call, visited, name, command[1:], installs=installs)
+
+    if call.name == "npm" or any(name in each.scripts for each in visited):
         return UNKNOWN
     return _run_instead_of_script(call, words, command)
+
+
+def _after_workspace_words(words: list[Value]) -> list[Value]:
+    """Return a package manager's operands without those that say which packages it visits."""
+    if len(words) > 1 and words[0].text == "workspace":
+        return words[2:]
+    while words and words[0].text in ("workspaces", "foreach", "recursive"):
+        words = words[1:]
+    return words
+
+
+def _run_in(
+    call: Call, packages: list[_Package], name: str, arguments: list[Value], *, installs: bool
+) -> None:
+    """Follow one script, or those of an install, in each of the packages."""
+    if HOLE in name:
+        call.note(MayRun(["run-s '*'"], call.place))
+        return
+    passed_on = as_shell_text(word for word in arguments if word.text != "--")
+    for each in packages:
+        if installs:
+            each.run(_LIFECYCLE.words)
+        else:
+            each.run(package.with_hooks(name), {name: f" {passed_on}".rstrip()})
 
 
 def _note_every_package(call: Call, words: list[str]) -> None:
@@ -149,6 +175,18 @@ def package_scripts(call: Call, arguments: Arguments) -> None:
     """Follow `run-s` and its like, each of whose operands names scripts."""
     names = [operand.replace(HOLE, "*").partition(" ")[0] for operand in arguments.texts]
     _Package(call).run([hooked for name in names for hooked in package.with_hooks(name)])
+
+
+def workspace_scripts(call: Call, arguments: Arguments) -> None:
+    """Follow turbo, lerna and nx into the scripts of each package that they may visit."""
+    named = [*arguments.operands, *arguments.values("-t", "--target", "--targets")]
+    tasks = [task for word in named if word.exact for task in word.text.split(",")]
+    tasks = [task.rpartition("#")[2] for task in tasks]  # turbo's `PACKAGE#TASK`
+    if call.name == "nx":
+        tasks += [task.partition(":")[2] for task in tasks]  # `PROJECT:TARGET`
+    names = [hooked for task in tasks if task for hooked in package.with_hooks(task)]
+    for folder in workspaces.members(call, arguments.values("-F", "--filter", "--scope")):
+        _Package(call, folder).run(names)
 
 
 def _goals_and_overrides(arguments: Arguments) -> tuple[list[str], dict[str, str]]:

@@ -4,12 +4,18 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.calls.effect import EffectKind
+from gatepost.core.calls.effect import CommandPart, EffectKind, FileEffect, PathDetail
 from gatepost.shell import limits, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
-from gatepost.shell.variables import ENVIRONMENT
+from gatepost.shell.variables import ENVIRONMENT, SETTINGS
+
+_PICK_LINES = Names("programs.pick_lines")
+_WHOLE_LINES = Names("programs.whole_lines")
+_HOLD_SETTINGS = Names("programs.hold_settings")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\$?\"")
 
 _ADDRESS = (
     r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|"
@@ -38,6 +44,8 @@ def _inputs(
 
     A filter that `cuts_values` off NAME=VALUE lines shows no secret of a file of settings.
     """
+    if cuts_values and not paths:
+        hide_piped_content(call, only_settings=True)
     if cuts_values and not in_place and are_settings(call, paths):
         paths = []
     read = [call.read(path) for path in paths]
@@ -135,7 +143,7 @@ def _follow_awk_code(call: Call, code: str, texts: list[str]) -> None:
 
 def cut(call: Call, arguments: Arguments) -> Value:
     options = {(flag, value.text) for flag, value in arguments.options}
-    cuts_values = options == {("-d", "="), ("-f", "1")}
+    cuts_values = options - {("-s", "")} == {("-d", "="), ("-f", "1")}
     output = _inputs(call, arguments.operands, cuts_values=cuts_values)
     if call.stdin and call.stdin.among and not arguments.operands:
         return replace(output, among=call.stdin.among)
@@ -149,6 +157,45 @@ def are_settings(call: Call, paths: list[Value]) -> bool:
         content.exact and all(map(_SETTING.fullmatch, content.text.splitlines()))
         for content in contents
     )
+
+
+def hide_piped_content(call: Call, *, only_settings: bool = False) -> None:
+    """Record that the files which a pipeline has read so far show none of their content.
+
+    That is so when the stages before this one only pick whole lines, and this one counts them, or
+    cuts the values off what must be files of settings.
+    """
+    trace = call.trace
+    start = trace.pipeline_start
+    if start is None or not all(map(_only_picks_lines, trace.parts[start : call.part])):
+        return
+    places = [
+        place for place, effect in enumerate(trace.effects) if start <= effect.part < call.part
+    ]
+    for place in places:
+        effect = trace.effects[place]
+        if not isinstance(effect, FileEffect) or effect.kind is not EffectKind.READ:
+            return
+        if only_settings and not are_settings(call, [Value(effect.path)]):
+            return
+    for place in places:
+        trace.effects[place] = replace(trace.effects[place], detail=PathDetail.NAMES)
+
+
+def _only_picks_lines(part: CommandPart) -> bool:
+    options = [word for word in part.argv if word.startswith("-")]
+    if not part.argv or part.argv[0] not in _PICK_LINES or not part.exact:
+        return False
+    is_redirected = re.search(r"[<>`(]", _QUOTED.sub("", part.text).replace("2>/dev/null", ""))
+    return not is_redirected and all(option in _WHOLE_LINES for option in options)
+
+
+def count(call: Call, arguments: Arguments) -> None:
+    """Follow wc, which shows nothing of what is piped into it."""
+    for listing in arguments.values("--files0-from"):
+        call.read(listing)  # its lines are printed as the names of missing files
+    if not arguments.values("--files0-from"):
+        hide_piped_content(call)
 
 
 def _without_environment(output: Value, cuts_values: bool) -> Value:
@@ -171,7 +218,17 @@ def jq(call: Call, arguments: Arguments) -> Value:
     if arguments.has("--args"):
         paths = []
     output = _inputs(call, paths, in_place=arguments.has("-i", "--inplace", "--in-place"))
+    if output.secret == SETTINGS and _picks_harmless_fields(query.text):
+        output = UNKNOWN
     variable = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
     if variable and (not variable[1] or variables.is_secret(variable[1])):
         return replace(output, secret=ENVIRONMENT)
     return output
+
+
+def _picks_harmless_fields(query: str) -> bool:
+    """Return whether a jq query names fields, and its paths end in none that may hold settings."""
+    ends = re.findall(r"\.([A-Za-z_]\w*)(?![\w.])(?!\[\]\??\s*[.|])", query)
+    return (
+        bool(ends) and ".." not in query and not _HOLD_SETTINGS.among(ends) and "Env" not in query
+    )

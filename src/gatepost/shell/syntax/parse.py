@@ -16,6 +16,10 @@ from gatepost.shell.syntax.tree import Node
 from gatepost.shell.syntax.words import as_bytes
 
 _SPLIT_ARITHMETIC = re.compile(r"\((?:\\\n)+\(")
+# zsh's `*.py(.)`, with only such qualifiers as narrow or sort the matches. Bash rejects these.
+_QUALIFIED_GLOB = re.compile(
+    r"(\*[\w./-]{0,80})\((?:[./@*N]|[oO][nmL]|\[-?\d+(?:,-?\d+)?\]|[mL][a-z]?[+-]\d+){1,8}\)(?![^\s;|&)])"
+)
 _RETRIES = 16
 _CHUNK = 1_024
 
@@ -31,7 +35,14 @@ def parse(text: str) -> Node:
         raise Unreadable(f"a command of more than {limits.COMMAND_BYTES:,} bytes")
     if "\0" in text or MARK in text:
         raise Unreadable("a command with a reserved character in it")
-    return _parse(as_bytes(text))
+    source = as_bytes(text)
+    try:
+        return _parse(source)
+    except Unreadable:
+        unqualified = _QUALIFIED_GLOB.sub(r"\1", source[: limits.SYNTAX_BYTES])
+        if len(source) > limits.SYNTAX_BYTES or unqualified == source:
+            raise
+        return _parse(unqualified)
 
 
 def _parse(source: str) -> Node:

@@ -17,7 +17,8 @@ from gatepost.shell.syntax.words import Scanner, as_text
 _SPACE = re.compile(r"(?:[ \t\n]|\\\n)*")
 _BLANK = re.compile(r"(?:[ \t]|\\\n)*")
 _ASSIGNED = re.compile(r"([A-Za-z_]\w*)(\[[\w\"'$ .-]*\])?(\+?)=", re.ASCII)
-_REDIRECT = re.compile(r"(\d*)(<<<|&>>|&>|>>|>\||[<>]&|<|>)")
+# A `!` after `>` is zsh's way to force the write. Bash would write to a file named `!`.
+_REDIRECT = re.compile(r"(\d*)(<<<|&>>|&>|>>|>\||[<>]&|<|>)(?:(?<=[>&])!)?")
 _REDIRECTS = ("file_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignments")
@@ -62,24 +63,21 @@ class Reader:
 
     def _text(self, start: int, end: int) -> str:
         text = self.source[start:end]
-        return as_text(
-            MARKED.sub(lambda mark: self.heredocs[int(mark[1])].opener, text)
-            if self.heredocs
-            else text
-        )
+        if self.heredocs:
+            text = MARKED.sub(lambda mark: self.heredocs[int(mark[1])].opener, text)
+        return as_text(text)
 
     def _sequence(self, nodes: list[Found]) -> Node:
-        for one, next in pairwise(nodes):
-            between = self.source[one.end_byte : next.start_byte].replace("\\\n", "")
-            if one.is_named and next.is_named and "\n" not in between:
+        for first, second in pairwise(nodes):
+            between = self.source[first.end_byte : second.start_byte].replace("\\\n", "")
+            if first.is_named and second.is_named and "\n" not in between:
                 raise Unreadable("two commands with nothing between them")
-        items = [
-            tree.Subshell(self._statement(node))
-            if next and next.type == "&"
-            else self._statement(node)
-            for node, next in pairwise([*nodes, None])
-            if node and node.is_named
-        ]
+        items: list[Node] = []
+        for node in nodes:
+            if node.is_named:
+                items.append(self._statement(node))
+            elif node.type == "&" and items:
+                items[-1] = tree.Subshell(items[-1])
         return items[0] if len(items) == 1 else tree.Sequence(tuple(items))
 
     def _statement(self, node: Found) -> Node:
@@ -242,7 +240,8 @@ class Reader:
         if not head:
             raise Unreadable("an unusual assignment")
         partial = bool(head[2] or head[3])
-        if (value := node.children[-1]).type == "array":
+        value = node.children[-1]
+        if value.type == "array":
             words = [
                 word
                 for element in self._children(value)[1:-1]
@@ -259,13 +258,15 @@ class Reader:
         words = self._span(head.end(), node.end_byte) if head else []
         if not (head and words):
             raise Unreadable("an unusual redirect")
-        if mark := MARKED.fullmatch("<" + words[0].source):
-            return Redirect("<<", head[1], _body(self.heredocs[int(mark[1])], self.parse)), words[
-                1:
-            ]
-        if words[0].source.startswith(MARK):
+        descriptor, operator = head.groups()
+        target, *following = words
+        mark = MARKED.fullmatch("<" + target.source)
+        if mark:
+            body = _body(self.heredocs[int(mark[1])], self.parse)
+            return Redirect("<<", descriptor, body), following
+        if target.source.startswith(MARK):
             raise Unreadable("a heredoc whose start is ambiguous")
-        return Redirect(head[2], head[1], words[0]), words[1:]
+        return Redirect(operator, descriptor, target), following
 
     def _substitution(self, start: int) -> tuple[Node, int]:
         opener = self.root.descendant_for_byte_range(start, start + 2)

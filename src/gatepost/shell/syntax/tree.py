@@ -18,6 +18,7 @@ class ParameterExpansion(Struct, frozen=True):
     index: str = ""
     operator: str = ""
     operand: "tuple[Piece, ...]" = ()
+    braced: bool = False
 
 
 class Substitution(Struct, frozen=True):

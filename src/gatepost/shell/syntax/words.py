@@ -26,6 +26,7 @@ _BRACED = re.compile(
     r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])(?:\[([\w@*+ $-]*)\])?(:?[-=+?]|##?|%%?|//?|\^\^?|,,?|:|@[QULu]|(?=\}))",
     re.ASCII,
 )
+_ZSH_FLAGS = re.compile(r"[=~^+]+\w")  # as in `$=words`
 _ANSI = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
@@ -124,20 +125,23 @@ class Scanner:
 
     def _unquoted(self, stop: str, strict: bool) -> list[Piece]:
         pieces: list[Piece] = []
-        while self.at < self.end and (next := self.source[self.at]) not in stop:
-            if plain := self._take(_PLAIN):
+        while self.at < self.end and self.source[self.at] not in stop:
+            character = self.source[self.at]
+            plain = self._take(_PLAIN)
+            if plain:
                 pieces.append(Literal(as_text(plain[0]), False))
-            elif next in "'\"" or self._sees("$'", '$"'):
+            elif character in "'\"" or self._sees("$'", '$"'):
                 pieces += self._quotation()
-            elif next == "\\":
+            elif character == "\\":
                 escaped = self._step(2)[1]
-                pieces += [] if escaped == "\n" else [Literal(as_text(escaped), True)]
-            elif next in "$`":
+                if escaped != "\n":
+                    pieces.append(Literal(as_text(escaped), True))
+            elif character in "$`":
                 pieces.append(self._expansion(quoted=False))
             elif self._sees("<(", ">("):
                 pieces.append(Substitution(self._nested(), True, as_file=True))
-            elif strict and next not in "{}":
-                raise Unreadable(f"a {next!r} inside a word")
+            elif strict and character not in "{}":
+                raise Unreadable(f"a {character!r} inside a word")
             else:
                 pieces.append(Literal(self._step(), False))
         return pieces
@@ -161,10 +165,13 @@ class Scanner:
     def _quoted(self, stop: str) -> list[Piece]:
         pieces: list[Piece] = []
         while self.at < self.end and self.source[self.at] not in stop:
-            if plain := self._take(_QUOTED):
+            plain = self._take(_QUOTED)
+            if plain:
                 pieces.append(Literal(as_text(plain[0]), True))
+            elif self._sees('"'):
+                pieces += self._quotation()
             else:
-                pieces += self._quotation() if self._sees('"') else [self._special('$`\\"')]
+                pieces.append(self._special('$`\\"'))
         return pieces
 
     def _special(self, escapable: str) -> Piece:
@@ -178,11 +185,10 @@ class Scanner:
         return Literal("\\", True)
 
     def _expansion(self, quoted: bool) -> Piece:
-        if ticks := self._take(_BACKTICKS):
-            return Substitution(
-                self.parse(re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", ticks[1])),
-                quoted,
-            )
+        backticks = self._take(_BACKTICKS)
+        if backticks:
+            escape = r'\\([$`\\"])' if quoted else r"\\([$`\\])"
+            return Substitution(self.parse(re.sub(escape, r"\1", backticks[1])), quoted)
         if self._sees("`", "$\\\n", "$["):
             raise Unreadable("an unusual expansion")
         if self._sees("$(") and not self._sees("$(("):
@@ -195,7 +201,11 @@ class Scanner:
         name = self._take(_NAME)
         if name and self._sees("\\\n"):
             raise Unreadable("a variable whose name may go on in the next line")
-        return ParameterExpansion(name[0], quoted) if name else Literal("$", True)
+        if name:
+            return ParameterExpansion(name[0], quoted)
+        if not quoted and self._take(_ZSH_FLAGS):
+            raise Unreadable("an expansion that only zsh knows")
+        return Literal("$", True)
 
     def _nested(self) -> Node:
         end = self.end
@@ -211,19 +221,21 @@ class Scanner:
         if not head:
             raise Unreadable("an unusual expansion")
         start = self.at
-        operand = tuple(self._quoted("}") if quoted else self._unquoted("}", strict=False))
-        if (
-            quoted
-            and sum(piece.text.count("'") for piece in operand if isinstance(piece, Literal)) % 2
-        ):
+        if quoted:
+            operand = tuple(self._quoted("}"))
+        else:
+            operand = tuple(self._unquoted("}", strict=False))
+        apostrophes = sum(piece.text.count("'") for piece in operand if isinstance(piece, Literal))
+        if quoted and apostrophes % 2:
             raise Unreadable("a quote inside an expansion")
         if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
             # bash takes the inner quotes away first
             raise Unreadable("a `$` that may start an expansion")
         self._step()
-        return ParameterExpansion(
-            head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand
-        )
+        prefix, name, index, operator = head.groups("")
+        if prefix:
+            operator = f"{prefix}of"
+        return ParameterExpansion(name, quoted, index, operator, operand, braced=True)
 
     def _arithmetic(self) -> Computed:
         self._step(2)

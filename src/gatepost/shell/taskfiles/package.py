@@ -1,5 +1,6 @@
 """The scripts of a package.json."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -7,6 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.shell.limits import Unreadable
+
+_PNPM_PACKAGES = re.compile(r"^packages:(.*(?:\n(?:[ \t\]-].*)?)*)", re.MULTILINE)
 
 
 class _Manifest(Struct, frozen=True):
@@ -22,6 +25,46 @@ def scripts_in(manifest: str) -> dict[str, str]:
     except (msgspec.DecodeError, RecursionError) as error:
         raise Unreadable(str(error)) from None
     return {name: command for name, command in scripts.items() if isinstance(command, str)}
+
+
+class _Packages(Struct, frozen=True):
+    """A list of packages, as in lerna.json and in the long form of `workspaces`."""
+
+    packages: list[str] = []
+
+
+class _Membership(_Packages, frozen=True):
+    """The part of a package.json that places it in a workspace."""
+
+    name: str = ""
+    workspaces: list[str] | _Packages = []
+
+
+def name_in(manifest: str) -> str:
+    return _membership(manifest).name
+
+
+def workspaces_in(manifest: str) -> list[str]:
+    """Return the globs of the packages that a package.json or a lerna.json lists."""
+    found = _membership(manifest)
+    if isinstance(found.workspaces, _Packages):
+        return found.workspaces.packages
+    return found.workspaces or found.packages
+
+
+def _membership(manifest: str) -> _Membership:
+    try:
+        return msgspec.json.decode(manifest, type=_Membership)
+    except (msgspec.DecodeError, RecursionError):
+        return _Membership()  # `scripts_in` reports a faulty file
+
+
+def pnpm_workspaces(settings: str) -> list[str]:
+    """Return the globs under `packages` in a pnpm-workspace.yaml, in either style of list."""
+    listing = _PNPM_PACKAGES.search(re.sub(r"(?m)(?:^|\s)#.*", "", settings))
+    if not listing:
+        return []
+    return [word for word in re.findall(r"[^\s,'\"\[\]]+", listing[1]) if word != "-"]
 
 
 def with_hooks(name: str) -> list[str]:

@@ -10,7 +10,7 @@ from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
-from gatepost.shell.programs.inline import mentions
+from gatepost.shell.programs.inline import judge_loaded, mentions
 from gatepost.shell.programs.python.calls import DELETES, SENSITIVE, SPAWNS, PythonCalls
 from gatepost.shell.value import UNKNOWN, Value
 
@@ -72,6 +72,7 @@ class _Reader(PythonCalls, ast.NodeVisitor):
         # expressions whose value is only tested, or handed to a child
         self.unseen: set[ast.expr] = set()
         self.runs = False
+        self.module_folders = [".", *call.variable("PYTHONPATH").text.split(":")]
         # the statements that run whenever their module or function does
         self.straight: set[ast.stmt] = set()
         self.functions: list[ast.FunctionDef] = []
@@ -111,6 +112,9 @@ class _Reader(PythonCalls, ast.NodeVisitor):
                 self.call.unknown("Python that calls into Gatepost")
             if alias.name == "*" and module in SENSITIVE:
                 self.call.unknown(f"`from {module} import *`")
+            file = (module or alias.name).replace(".", "/")
+            if full.partition(".")[0] not in sys.stdlib_module_names:
+                judge_loaded(self.call, [f"{folder}/{file}" for folder in self.module_folders])
             if not self.runs and full.partition(".")[0] not in sys.stdlib_module_names:
                 self.runs = True
                 self.call.here(EffectKind.RUN)
@@ -205,6 +209,12 @@ class _Reader(PythonCalls, ast.NodeVisitor):
         name = self.name(node.func)
         self.unseen.update(_unseen_arguments(name, node))
         self.note_growth(node)
+        if name in ("sys.path.insert", "sys.path.append") and node.args:
+            self.module_folders += [folder.text for folder in self.texts(node.args[-1])]
+        elif (
+            name.endswith(("spec_from_file_location", "SourceFileLoader", "run_path")) and node.args
+        ):
+            judge_loaded(self.call, [path.text for path in self.texts(node.args[-1])])
         for child in (*node.args, *node.keywords):
             self.visit(child)
         for place, argument in enumerate(node.args):

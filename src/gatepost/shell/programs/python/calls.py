@@ -65,7 +65,7 @@ class PythonCalls(Values):
         """
         if name in _REQUESTS:
             self._request(name.rpartition(".")[2], node)
-        elif name in ("exec", "eval") and self.fetched:
+        elif name in ("exec", "eval") and (self.fetched or self._has_read_download()):
             self.call.danger(Hazard.DOWNLOAD)
         elif name in _HIDES or (
             name == "getattr" and node.args and self.name(node.args[0]) in SENSITIVE
@@ -78,6 +78,9 @@ class PythonCalls(Values):
         else:
             return False
         return True
+
+    def _has_read_download(self) -> bool:
+        return any(map(self.call.disk.is_downloaded, self.call.disk.read))
 
     def _request(self, function: str, node: ast.Call) -> None:
         self.fetched = True
@@ -116,6 +119,8 @@ class PythonCalls(Values):
             "://" in text.text for text in self.argument(node, 0) + self.argument(node, 1)
         ):
             request(self.call, self.argument(node, int(method == "request"))[0], sends=True)
+        elif method == "to_sql" and self.argument(node, 3, "if_exists")[0].text == "replace":
+            self._destroy(method, node)
         elif method in _EXECUTES_SQL:
             for statement in self.argument(node, 0):
                 if sql.is_destructive(statement.text) or ";" in statement.text:
@@ -158,6 +163,9 @@ class PythonCalls(Values):
                 self._touch(EffectKind.EDIT, path)
             else:
                 self._touch(EffectKind.READ, path)
+            is_code = path.text.endswith((".py", ".sh", ".js"))
+            if self.fetched and is_code and set(mode) & set("wax") and self.call.path(path):
+                self.call.disk.written[self.call.path(path)] = DOWNLOADED
 
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state
