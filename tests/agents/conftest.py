@@ -4,6 +4,7 @@ from gatepost.app.agents import agents
 from gatepost.config.layers import Layer, load
 from gatepost.core.agent import Brief, Verdict
 from gatepost.core.stop import Stop
+from tests.support.repo import with_scratch_opened
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def ask(repo):
         caller=None,
         **more,
     ):
+        policy = with_scratch_opened(policy, repo.path.parent)
         port = agents(
             repo.app(terminal=terminal, caller=caller), load([Layer("policy", policy.encode(), "")])
         )

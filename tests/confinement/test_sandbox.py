@@ -1,7 +1,6 @@
-"""Each rule, seen to fire under each mechanism. The repository and HOME lie in the temporary directory here."""
+"""What a run sees and writes, under each mechanism. The repository and HOME lie in /tmp here."""
 
 import os
-import shlex
 import socket
 import subprocess
 import sys
@@ -9,73 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.app.sandbox import sandbox
-from gatepost.confinement.rules import HostPaths
-from gatepost.system import process
 from tests.support.cli import PROGRAM
 
 pytestmark = pytest.mark.live
-
-# How a container or a security module leaves a process: with no right to make mounts.
-NO_MOUNTS = ["setpriv", "--bounding-set=-sys_admin"]
-
-
-class ConfinedShell:
-    def __init__(self, repo, home, mechanism):
-        self.repo = repo
-        self.mechanism = mechanism
-        self.checkout = home / ".cache/gatepost/checkouts/one"
-        repo.govern("")
-        repo.git("worktree", "add", "--quiet", "--detach", self.checkout)
-
-    def run(self, command, writes=True, host=None):
-        app = self.repo.app()
-        box = sandbox(app, app.policy, host and HostPaths(host))
-        assert box.mechanism == self.mechanism.split()[0]
-        with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (
-            argv,
-            env,
-        ):
-            outer = NO_MOUNTS if self.mechanism == "landlock alone" else []
-            return process.run([*outer, *argv], cwd=self.checkout, env=env, timeout=120)
-
-    def says(self, command, **options):
-        outcome = self.run(command, **options)
-        assert outcome.succeeded, outcome.output
-        return outcome.stdout.strip()
-
-    def can_write(self, path, **options):
-        return self.says(f"(echo x >> {quoted(path)}) && echo yes || echo no", **options) == "yes"
-
-    def sees(self, path, **options):
-        return self.says(f"cat {quoted(path)} || :", **options)
-
-
-def quoted(path):
-    return shlex.quote(str(path))
-
-
-def put(path, text="private"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
-
-
-@pytest.fixture(params=["bubblewrap", "landlock", "landlock alone"])
-def confined(request, repo, home):
-    if request.param != "bubblewrap":
-        put(home / "bin/bwrap", "#!/bin/sh\nexit 1").chmod(0o755)
-        os.environ["PATH"] = f"{home}/bin:{os.environ['PATH']}"
-    return ConfinedShell(repo, home, request.param)
+full = pytest.mark.parametrize("confined", ["bubblewrap"], indirect=True)
+weak = pytest.mark.parametrize("confined", ["landlock"], indirect=True)
 
 
 def test_a_writer_changes_its_checkout_and_a_reader_does_not(confined):
-    assert not confined.can_write("README.md", writes=False)
-    assert not confined.can_write("new", writes=False)
-    confined.says(
-        "echo more >> README.md && mkdir a && echo x > a/b && mv a/b c && rm gatepost.toml"
-    )
+    assert not confined.changes(confined.checkout / "README.md", writes=False)
+    assert not confined.changes(confined.checkout / "new", writes=False)
+    confined.says("echo more >> README.md; mkdir a && echo x > a/b && mv a/b c && rm gatepost.toml")
     assert (confined.checkout / "c").exists()
+    assert not confined.changes(confined.checkout / ".git")
 
 
 def test_nothing_else_of_the_users_can_be_written(confined, repo, home, tmp_path):
@@ -84,28 +29,37 @@ def test_nothing_else_of_the_users_can_be_written(confined, repo, home, tmp_path
         repo.path / "README.md",
         repo.path / ".git/refs/heads/main",
         tmp_path / "second/README.md",
-        put(home / ".bashrc"),
+        tmp_path / "new",
+        confined.put(".bashrc"),
         home / ".config/gatepost/config.toml",
-        put(confined.checkout.with_name("two") / "file"),
+        confined.put(".cache/gatepost/checkouts/two/file"),
     ]:
-        assert not confined.can_write(path), path
+        assert not confined.changes(path), path
 
 
-def test_new_dotfiles_go_to_a_layer_that_is_thrown_away(confined, home):
-    old = put(home / ".config/tool/old")
-    (home / ".link").symlink_to(".config/tool/old")
-    made = (
-        "mkdir -p ~/.new ~/.config/new ~/.local/share/new && echo x > ~/.new/file && cat "
-        "~/.new/file ~/.link"
-    )
-    assert confined.run(made).stdout == (
-        "" if confined.mechanism == "landlock alone" else "x\nprivate"
-    )
-    assert not any((home / name).exists() for name in (".new", ".config/new", ".local/share/new"))
-    assert confined.sees(home / ".new/file") == ""
-    assert not confined.can_write(home / ".link")
-    assert not confined.run("rm -r ~/.config/tool || mv ~/.config/tool ~/.config/moved").succeeded
-    assert old.read_text() == "private"
+def test_home_and_the_temporary_folder_are_the_runs_own(confined, home):
+    made = "mkdir -p ~/.config/new && echo x > ~/.new && cp ~/.new $(mktemp) && cat ~/.new"
+    assert confined.says(made, writes=False) == "x"
+    assert not (home / ".new").exists()
+    assert confined.says('cat ~/.new "${TMPDIR:-/tmp}"/tmp.* || :') == ""
+
+
+def test_the_persons_files_ledgers_and_keys_are_hidden(confined, repo, home, tmp_path):
+    (home / ".ssh").mkdir()
+    (home / ".ssh/linked").symlink_to(confined.put("dotfiles/key"))
+    for name in [
+        repo.path / ".git/gatepost/notes",
+        repo.path / ".env",
+        tmp_path / "another project/.env",
+        ".local/state/gatepost/keys/signing",
+        ".ssh/id_ed25519",
+        ".ssh/linked",
+        "dotfiles/key",
+        ".zshrc",
+        ".cache/huggingface/token",
+        ".claude/projects/one/transcript.jsonl",
+    ]:
+        assert confined.sees(confined.put(name)) == "", name
 
 
 def test_a_remote_on_this_machine_can_be_fetched_from_and_not_pushed_to(confined, repo, tmp_path):
@@ -115,111 +69,94 @@ def test_a_remote_on_this_machine_can_be_fetched_from_and_not_pushed_to(confined
     assert confined.says("git ls-remote hub refs/heads/main").split()[0] == repo.tip()
 
 
-def test_a_key_or_a_password_that_gateposts_own_settings_name_is_withheld(confined, home):
-    os.environ["HOUSE_MODEL"] = "sesame"
-    own = '[roles.judge]\nmodel = "openai:m"\nkey_env = "HOUSE_MODEL"\nbase_url = "http://me:sesame@127.0.0.1"'
-    assert confined.sees(put(home / ".config/gatepost/config.toml", own)) == ""
-    assert "sesame" not in confined.says("env")
-
-
 def test_git_reads_and_cannot_move_the_target(confined, repo):
     tip = repo.tip()
-    assert (
-        confined.says("echo x > new; git status --short; git log -1 --format=%H; git diff HEAD")
-        == f"?? new\n{tip}"
-    )
+    read = "echo x > new; git status --short; git log -1 --format=%H; git diff HEAD"
+    assert confined.says(read) == f"?? new\n{tip}"
     assert not confined.run("git update-ref refs/heads/main HEAD~").succeeded
     assert repo.tip() == tip
 
 
-def test_a_protected_directory_cannot_be_moved_aside(confined, repo, tmp_path):
-    assert not confined.run(f"mv {tmp_path} {tmp_path}.moved").succeeded
-    assert repo.files()
-
-
-def test_the_ledgers_keys_and_credentials_are_hidden(confined, repo, home):
-    for path in [
-        repo.path / ".git/gatepost/ledger.sqlite",
-        home / ".local/state/gatepost/keys/signing",
-        home / ".ssh/id_ed25519",
-        home / ".netrc",
-        home / ".cache/huggingface/token",
-        home / ".claude/.credentials.json",
-    ]:
-        put(path)
-        assert confined.sees(path) == ""
-        confined.can_write(path)
-        assert path.read_text() == "private"
-    assert confined.sees(put(home / ".gitconfig", "# public")) == "# public"
-
-
-def test_a_process_outside_is_no_way_round(confined, home):
-    key = put(home / ".ssh/id_ed25519")
+def test_a_process_outside_is_no_way_round(confined):
+    key = confined.put(".ssh/id_ed25519")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"GH_TOKEN": "dummy"}) as outside:
-        assert confined.sees(f"/proc/{outside.pid}/root{key}") == ""
-        assert confined.sees(f"/proc/{outside.pid}/environ") == ""
+        assert confined.sees(Path(f"/proc/{outside.pid}/root{key}")) == ""
+        assert confined.sees(Path(f"/proc/{outside.pid}/environ")) == ""
 
 
-def test_a_registry_setting_is_hidden_only_when_it_holds_a_credential(confined, home):
-    assert confined.sees(put(home / ".npmrc", "fund=false")) == "fund=false"
-    assert confined.sees(put(home / ".npmrc", "//example.com/:_authToken=abc")) == ""
+def test_settings_come_without_their_credentials(confined):
+    confined.put(".npmrc", "fund=false\n//example.com/:_authToken=sesame\n")
+    confined.put("dotfiles/git", "[user]\nname = Me\n[github]\ntoken = sesame\n")
+    confined.put(".gitconfig", "[include]\npath = ~/dotfiles/git\n")
+    said = confined.says("cat ~/.npmrc; git config --global --includes --list")
+    assert "fund=false" in said
+    assert "user.name=Me" in said
+    assert "sesame" not in said
+
+
+@full
+def test_a_token_in_a_remotes_address_is_taken_out(confined, repo):
+    repo.git("remote", "add", "origin", "https://me:sesame@example.com/r.git")
+    assert confined.says("git remote get-url origin") == "https://example.com/r.git"
+
+
+def test_what_path_leads_to_runs_and_the_project_around_it_stays_hidden(confined, home):
+    confined.put("tools/one/lib/words", "hello")
+    program = confined.put("tools/one/bin/greet", f"#!/bin/sh\ncat '{home}/tools/one/lib/words'")
+    (home / ".local/bin").mkdir(parents=True)
+    (home / ".local/bin/greet").symlink_to(program)
+    os.environ["PATH"] += f":{home}/.local/bin"
+    assert confined.says("greet") == "hello"
+    assert confined.sees(confined.put("tools/one/.env")) == ""
+    assert confined.sees(confined.put(".local/share/notes")) == ""
+
+
+def test_a_script_that_the_policy_runs_is_shown(confined):
+    confined.put("scripts/check.sh", "echo ran")
+    confined.repo.govern('[checks]\ntest = "true && sh ~/scripts/check.sh"')
+    assert confined.says("sh ~/scripts/check.sh") == "ran"
+    assert confined.sees(confined.put("scripts/other")) == ""
 
 
 def test_the_policy_opens_further_paths_but_never_the_ledger(confined, home):
-    confined.repo.govern('[workspace]\nwritable = ["~/data", "~/.local"]\nreadable = ["~/.netrc"]')
-    assert confined.sees(put(home / ".netrc")) == "private"
-    assert confined.can_write(home / "data/file")
-    assert confined.sees(put(home / ".local/state/gatepost/ledger.sqlite")) == ""
+    confined.allow(writable=["~/data", "~/.local"], readable=["~/.netrc", "~/.npmrc"])
+    assert confined.sees(confined.put(".netrc")) == "private"
+    assert confined.sees(confined.put(".npmrc", "_auth=sesame")) == "_auth=sesame"
+    assert confined.changes(home / "data/file")
+    assert confined.sees(confined.put(".local/state/gatepost/ledger.sqlite")) == ""
 
 
 def test_opening_home_leaves_the_credentials_and_gateposts_own_files_protected(confined, home):
-    confined.repo.govern('[workspace]\nwritable = ["~"]')
-    assert confined.can_write(put(home / ".dotfile"))
-    assert confined.sees(put(home / ".ssh/id_ed25519")) == ""
-    assert not confined.can_write(home / ".config/gatepost/config.toml")
+    confined.allow(writable=["~"])
+    assert confined.changes(confined.put(".dotfile"))
+    assert confined.sees(confined.put(".ssh/id_ed25519")) == ""
+    assert not confined.changes(home / ".config/gatepost/config.toml")
+    confined.run("mv ~/.config ~/.moved")
+    assert not (home / ".moved").exists()
 
 
 def test_a_variable_that_the_policy_names_brings_its_file(confined, home):
-    os.environ["KUBECONFIG"] = str(put(home / ".kube/test"))
+    os.environ["KUBECONFIG"] = str(confined.put(".kube/test"))
     assert confined.sees(home / ".kube/test") == ""
-    confined.repo.govern('[workspace]\nenv = ["KUBECONFIG"]')
+    confined.allow(env=["KUBECONFIG"])
     assert confined.sees(home / ".kube/test") == "private"
-    assert confined.sees(put(home / ".kube/config")) == ""
+    assert confined.sees(confined.put(".kube/config")) == ""
 
 
-def test_a_host_keeps_its_own_login_and_state_but_cannot_change_its_settings(confined, home):
-    login = put(home / ".claude/.credentials.json")
-    other = put(home / ".codex/auth.json")
-    assert confined.sees(login, host="claude") == "private"
-    assert confined.sees(other, host="claude") == ""
-    assert confined.can_write(login, host="claude", writes=False)
-    assert not confined.can_write(home / ".claude/settings.json", host="claude")
-    assert not confined.can_write(home / ".claude/hooks/new", host="claude")
+@full
+def test_a_services_socket_is_out_of_reach_unless_it_is_named(confined, tmp_path):
+    path = tmp_path / "s"
+    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{path}')"
+    command = f'{sys.executable} -c "{connect}"'
+    with socket.socket(socket.AF_UNIX) as service:
+        service.bind(str(path))
+        service.listen()
+        assert f'readable = ["{path}"]' in confined.explains(command)
+        confined.allow(readable=[str(path)])
+        confined.says(command)
 
 
-def test_scratch_space_and_caches_are_writable_for_a_reader_too(confined, home, tmp_path):
-    assert confined.can_write(put(home / ".cache/pip/entry"), writes=False)
-    assert confined.can_write(put(tmp_path / "counter"), writes=False)
-    assert confined.can_write(put(tmp_path / "logs/old").with_name("new"), writes=False)
-    confined.says('file=$(mktemp) && echo x > "$file" && rm "$file"', writes=False)
-    # Landlock alone cannot open a directory to new files and keep a part of it shut.
-    assert confined.can_write(tmp_path / "new", writes=False) == (
-        confined.mechanism != "landlock alone"
-    )
-
-
-@pytest.mark.parametrize("confined", ["landlock alone"], indirect=True)
-def test_a_link_that_stands_where_the_scratch_directory_belongs_is_not_used(confined, tmp_path):
-    os.environ["TMPDIR"] = str(tmp_path)
-    (tmp_path / f"gatepost-scratch-{os.getuid()}").symlink_to(put(tmp_path / "theirs/file").parent)
-    assert "is not a directory of yours" in confined.run("mktemp").output
-
-
-def test_loopback_pipes_and_exit_codes_work_as_they_do_outside(confined):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        confined.says(
-            f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"'
-        )
+def test_pipes_and_exit_codes_work_as_they_do_outside(confined):
     assert confined.run("yes | head -1; exit 7").output == "y\n"
     assert confined.run("exit 7").exit_code == 7
 
@@ -235,35 +172,24 @@ def test_a_confined_process_is_no_operator(confined):
     assert "operator" in outcome.stdout
 
 
-def test_doctor_warns_only_where_landlock_has_no_mounts(confined):
-    alone = confined.mechanism == "landlock alone"
-    said = subprocess.run(
-        [*(NO_MOUNTS if alone else []), PROGRAM, "doctor"],
-        cwd=confined.repo.path,
-        capture_output=True,
-    )
-    assert (b"no mount namespace" in said.stdout) == alone
+def test_a_failure_names_the_path_or_variable_that_was_denied(confined, home):
+    confined.put("data/fixtures.json")
+    os.environ["DATABASE_URL"] = "postgres://localhost/test"
+    assert 'readable = ["~/data/fixtures.json"]' in confined.explains("cat ~/data/fixtures.json")
+    assert 'writable = ["~/data"]' in confined.explains(f"touch {home}/data/log")
+    assert 'env = ["DATABASE_URL"]' in confined.explains('test -n "$DATABASE_URL"')
+    assert "[roles.tester]" in confined.explains("printenv DATABASE_URL", role="tester")
+    assert "Gatepost commits them" in confined.explains("touch new; git add new")
 
 
-def failure_of_the_implementer(confined, binding):
-    confined.repo.govern(f'[checks]\ntest = "true"\n[roles.implementer]\n{binding}')
-    confined.repo.gatepost("goal", "add", "Write a file")
-    outer = NO_MOUNTS if confined.mechanism == "landlock alone" else []
-    return subprocess.run(
-        [*outer, PROGRAM, "run"], cwd=confined.repo.path, capture_output=True, text=True
-    ).stdout
+def test_a_failure_of_its_own_is_not_blamed_on_confinement(confined):
+    assert confined.explains('cat missing ~/missing /etc/missing; test -n "$NEVER_SET"') == ""
 
 
-def test_a_role_that_commits_is_told_that_gatepost_does(confined):
-    said = failure_of_the_implementer(
-        confined, 'command = "echo x > new && git add new && git commit -m New"'
-    )
-    assert "leave the changes in the files, and Gatepost commits them" in said
-
-
-@pytest.mark.parametrize("confined", ["landlock alone"], indirect=True)
-@pytest.mark.parametrize("binding", ['host = "codex"', 'command = "echo x > BESIDE/log"'])
-def test_what_fails_for_want_of_mounts_names_the_ways_on(live, confined, tmp_path, binding):
-    live("codex")
-    said = failure_of_the_implementer(confined, binding.replace("BESIDE", str(tmp_path)))
-    assert all(way in said for way in ("$TMPDIR", "confine = false", "bwrap --ro-bind"))
+@weak
+def test_under_landlock_alone_the_evidence_and_doctor_say_what_is_lacking(confined, repo):
+    repo.govern('[checks]\ntest = "true"\n[roles.reviewer]\nnone = true')
+    repo.branch("change", {"a": "1"})
+    repo.gatepost("land", "change")
+    assert "a closed network" in repo.gatepost("--json", "goal", "show", "g1").stdout
+    assert "bwrap --unshare-net" in repo.gatepost("doctor", code=None).stdout

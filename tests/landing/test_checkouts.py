@@ -93,7 +93,7 @@ def test_an_editable_install_does_not_make_checks_pass_on_the_users_code(
 def test_a_write_that_confinement_stops_is_named_as_such(landing_repo, repo):
     landing_repo.govern(f"touch '{repo.path}/litter'")
     repo.branch("feature", {"a": ""})
-    assert "[workspace] writable" in landing_repo.land("feature").error.message
+    assert f'writable = ["{repo.path}"]' in landing_repo.land("feature").error.message
 
 
 def test_a_deleted_checkout_is_made_again(landing_repo, repo):

@@ -52,10 +52,10 @@ class LandingRepo:
                 "roles.reviewer", command=f"{self.logging('reviewed')}; {keep}; {reviewer}"
             )
         policy += toml("land", **land, **({"remote": "origin"} if remote else {}))
+        workspace = {"confine": confine, **(workspace or {})}
+        workspace["writable"] = [str(self.scratch), *workspace.get("writable", [])]
         files = {KEYS_FILE: machine_key(self.repo.app().clone).line, **(files or {})}
-        base = self.repo.govern(
-            policy + toml("workspace", confine=confine, **workspace or {}) + more, files
-        )
+        base = self.repo.govern(policy + toml("workspace", **workspace) + more, files)
         if remote:
             self.remote = self.repo.add_remote()
         if "GATEPOST_DATABASE" in os.environ:

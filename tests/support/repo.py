@@ -6,6 +6,15 @@ from gatepost.app import App
 from tests.support.cli import gatepost
 
 
+def with_scratch_opened(policy, scratch):
+    """Lets a policy's commands use the test's own folder, if they name it."""
+    if str(scratch) not in policy or "writable" in policy:
+        return policy
+    if "[workspace]\n" not in policy:
+        policy += "\n[workspace]\n"
+    return policy.replace("[workspace]\n", f'[workspace]\nwritable = ["{scratch}"]\n')
+
+
 class Repo:
     """A real git repository, driven as a user would."""
 
@@ -81,6 +90,7 @@ class Repo:
     def govern(self, policy, files=None):
         """Commits a policy and switches the gates on, as `gatepost init` would but with nothing proposed."""
         self.git("config", "gatepost.target", "main")
+        policy = with_scratch_opened(policy, self.path.parent)
         return self.commit({"gatepost.toml": policy, **(files or {})}, "Add the policy")
 
     def gatepost(self, *args, **options):

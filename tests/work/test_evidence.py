@@ -18,6 +18,7 @@ from tests.support.repo import Repo
 POLICY = """
 [workspace]
 confine = false
+env = ["SEEN"]
 [checks]
 sound = '''! grep -qs BROKEN *.py && export GIT_INDEX_FILE="$SEEN.index" && rm -f "$GIT_INDEX_FILE" &&
     git add -A && git write-tree >> "$SEEN"'''

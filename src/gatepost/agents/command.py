@@ -7,12 +7,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.agents.backend import AgentJob, as_text, charging
-from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
+from gatepost.agents.launch import bad_end, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import AgentFailed, Answer, T, Usage
 from gatepost.core.error import Downtime
+from gatepost.core.sandbox import Grant
 from gatepost.core.text import headline
 from gatepost.system import process
+from gatepost.system.scratch import scratch_folder
 
 
 class _RetryAfter(Struct, frozen=True):
@@ -29,10 +31,11 @@ class CommandBackend(Struct, frozen=True):
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         brief = job.brief
         content = {**brief.facts, "role": brief.role, "instructions": brief.instructions}
-        with brief_folder(self.briefs) as folder:
+        with scratch_folder(self.briefs) as folder:
             file = folder / "brief.json"
             file.write_text(as_text(content), "utf-8")
-            outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
+            argv = process.shell(job.binding.command)
+            outcome = launch(job, argv, {"GATEPOST_BRIEF": str(file)}, Grant())
         usage = Usage(seconds=round(outcome.seconds, 3))
         with charging(lambda: usage):
             return Answer(_result(job, outcome, result), "command", usage, job.sandbox.mechanism)

@@ -2,27 +2,29 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gatepost.agents.backend import AgentJob, charging
-from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
+from gatepost.agents.host_folder import host_folder
+from gatepost.agents.launch import bad_end, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
+from gatepost.agents.provider import provider_grant
 from gatepost.agents.results import last_line, read_message
-from gatepost.confinement.rules import HostPaths
 from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.calls.gate import RoleGates, RoleLimits
 from gatepost.core.calls.origin import CHARTER_VARIABLE
 from gatepost.core.error import ErrorCode
-from gatepost.core.hosts.profile import program_of
+from gatepost.core.hosts.profile import profile_of, program_of
 from gatepost.core.provider_errors import sentence
-from gatepost.core.sandbox import Sandbox
+from gatepost.core.sandbox import Grant
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, headless
 from gatepost.system import process
+from gatepost.system.scratch import scratch_folder
 
 
 class HostBackend(Struct, frozen=True):
@@ -31,7 +33,6 @@ class HostBackend(Struct, frozen=True):
     name: str
     briefs: Path
     role_gates: RoleGates
-    sandbox: Callable[[HostPaths], Sandbox]
     hooks_fired: Callable[[str], bool]  # whether any hook has presented this token to the gate
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
@@ -40,7 +41,7 @@ class HostBackend(Struct, frozen=True):
             what = f"cannot start: `{program}` is not on PATH"
             raise job.failure(ErrorCode.PROVIDER_ERROR, what)
         host = headless(self.name)
-        with brief_folder(self.briefs) as folder:
+        with scratch_folder(self.briefs) as folder:
             run = _run_for(job, result, folder)
             outcome, hooks_fired = self._launch(job, host.invocation(run), folder)
             report = host.report(run, outcome.stdout, outcome.output)
@@ -68,7 +69,10 @@ class HostBackend(Struct, frozen=True):
         from_file = [*process.shell('exec "$@" < "$0"'), str(file)]
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()
+        profile = profile_of(self.name)
+        own_folder = host_folder(profile, job.env, folder)
         with (
+            nullcontext(Grant()) if job.sandbox.mechanism == "none" else own_folder as grant,
             self.role_gates(
                 RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)
             ) as role_gate,
@@ -76,10 +80,14 @@ class HostBackend(Struct, frozen=True):
         ):
             argv = [*from_file, program_of(self.name), *invocation.arguments, *gate.arguments]
             variables = {**invocation.variables, **gate.variables, **role_gate.variables}
-            sandbox = self.sandbox(HostPaths(self.name, gate.readable, (state,), hidden))
-            return launch(replace(job, sandbox=sandbox), argv, variables), self.hooks_fired(
-                role_gate.variables[CHARTER_VARIABLE]
+            grant += provider_grant(profile, job.env, job.binding.model)
+            grant += Grant(
+                readable=tuple(map(str, gate.readable)),
+                writable=(str(state),),
+                hidden=tuple(map(str, hidden)),
             )
+            outcome = launch(job, argv, variables, grant)
+            return outcome, self.hooks_fired(role_gate.variables[CHARTER_VARIABLE])
 
 
 def _run_for(job: AgentJob, result: type, folder: Path) -> Run:

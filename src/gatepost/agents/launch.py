@@ -1,53 +1,38 @@
-"""Starting an agent's process: its brief on disk, its confinement and its limits."""
+"""Starting an agent's process: its confinement and its limits."""
 
-import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from gatepost.agents.backend import AgentJob
-from gatepost.confinement.refusals import explain
+from gatepost.config import POLICY_FILE
 from gatepost.core.agent import AgentFailed
 from gatepost.core.error import ErrorCode
 from gatepost.core.evidence import Ending
+from gatepost.core.sandbox import Grant
+from gatepost.core.text import edit_command
 from gatepost.system import process
 
 
-@contextmanager
-def brief_folder(parent: Path) -> Iterator[Path]:
-    """Provide a directory for what one agent is handed, and remove those that dead processes left.
+def launch(
+    job: AgentJob, argv: Sequence[str], variables: dict[str, str], grant: Grant
+) -> process.ProcessOutcome:
+    """Run an agent's process to its end, confined and within the job's limits.
 
-    It is not in the temporary directory, so that no confined process can write it.
+    It gets `variables` and `grant`, beside what its binding has.
     """
-    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for left in parent.iterdir():
-        if not _owner_lives(left):
-            shutil.rmtree(left, ignore_errors=True)
-    path = parent / f"{os.getpid()}-{os.urandom(6).hex()}"
-    path.mkdir()
-    try:
-        yield path
-    finally:
-        shutil.rmtree(path, ignore_errors=True)
-
-
-def _owner_lives(path: Path) -> bool:
-    try:
-        os.kill(int(path.name.partition("-")[0]), 0)
-    except (OSError, ValueError):
-        return False
-    return True
-
-
-def launch(job: AgentJob, argv: Sequence[str], variables: dict[str, str]) -> process.ProcessOutcome:
-    """Run an agent's process to its end, confined and within the job's limits."""
     brief = job.brief
-    wanted = {**job.env, **variables}
-    with job.sandbox.confine(argv, wanted, brief.cwd, writes=brief.writes) as (confined, env):
-        return process.run(
-            confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop
+    sandbox = job.sandbox.granting(grant + Grant(env=tuple(variables)))
+    with sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as start:
+        outcome = process.run(
+            start.argv,
+            cwd=brief.cwd,
+            env=start.env,
+            timeout=job.timeout,
+            stall=job.stall,
+            stop=job.stop,
         )
+    return replace(outcome, refusals=start.refusals(outcome.output))
 
 
 def bad_end(
@@ -55,10 +40,9 @@ def bad_end(
 ) -> AgentFailed:
     """Return the error for a process that failed, with what confinement refused it, if anything."""
     next_command = ""
-    refusal = explain(job.sandbox.mechanism, outcome.output, job.env.get("PATH"))
-    if refusal:
-        what += f"\n{refusal.message}"
-        next_command = refusal.next
+    if outcome.refusals:
+        what += f"\n{outcome.refusals}"
+        next_command = edit_command(POLICY_FILE)
     return job.failure(
         ErrorCode.PROVIDER_ERROR, what, outcome.output, answered=answered, next=next_command
     )
@@ -71,6 +55,7 @@ def require_within_limits(
     match outcome.ending:
         case Ending.STALLED:
             what = f"was silent for {job.stall:g} s, which is `[land] stall`"
+            what = f"{what}\n{outcome.refusals}".rstrip()
             raise job.failure(ErrorCode.STALLED, what, outcome.output, answered=answered)
         case Ending.TIMED_OUT:
             limit = "its limit" if job.brief.timeout else "`[land] timeout`"

@@ -12,7 +12,7 @@ from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, Pauses, T, Usage
 from gatepost.core.error import Downtime, Encounter, ErrorCode, Exit, GatepostError
-from gatepost.core.sandbox import Sandbox
+from gatepost.core.sandbox import Grant, Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command
 
@@ -56,7 +56,7 @@ class Roster(Struct, frozen=True):
             brief=brief,
             binding=binding,
             env=self.env,
-            sandbox=self.sandbox,
+            sandbox=self.sandbox.granting(self._grant(binding, brief)),
             stall=limits.stall,
             timeout=brief.timeout or limits.timeout,
             stop=stop,
@@ -66,6 +66,16 @@ class Roster(Struct, frozen=True):
         if notes := getattr(value, "notes", ""):
             return replace(answer, value=replace(value, notes=job.redact(notes)))
         return answer
+
+    def _grant(self, binding: Binding, brief: Brief) -> Grant:
+        """Return what the processes of one binding get, and no check does."""
+        return Grant(
+            env=binding.env,
+            readable=binding.readable,
+            network=binding.network,
+            public_web=brief.web and not brief.writes,
+            role=brief.role if brief.role in self.policy.roles else "default",
+        )
 
 
 def _using(binding: Binding, pauses: Pauses | None) -> AbstractContextManager[None]:

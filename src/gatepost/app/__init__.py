@@ -43,6 +43,7 @@ class App:
         self.places = Places.of(env)
         self.git = Git(cwd, env)
         self._caller = caller
+        self.unconfined = False  # an operator has lifted confinement for this call
 
     @cached_property
     def caller(self) -> Caller:

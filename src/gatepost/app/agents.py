@@ -35,7 +35,6 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
                 binding.host,
                 briefs,
                 _role_gates(app),
-                partial(sandbox, app, policy),
                 partial(_was_presented, app),
             )
 

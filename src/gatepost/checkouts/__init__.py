@@ -65,9 +65,17 @@ class Checkouts:
         With a `base`, what `keep` names survives only from a commit that the base contains, or from the same
         `work`. So nothing is inherited from a candidate that was rejected, or that is still to be judged.
         """
-        return Preparation(checkout, commit, policy, self._env, self.sandbox, stop).prepare(
-            base, work
-        )
+        tip = self._tip(policy)
+        self.sandbox.keep_caches(tip)  # of the runs on the target itself
+        preparation = Preparation(checkout, commit, policy, self._env, self.sandbox, stop)
+        prepared = preparation.prepare(base, work)
+        if commit == tip:
+            self.sandbox.keep_caches(tip)  # before an agent works there
+        return prepared
+
+    def _tip(self, policy: Policy) -> str:
+        target = self._clone.target_ref(policy.land.remote)
+        return self._clone.git.attempt("rev-parse", "--verify", "--quiet", target).text
 
     @contextmanager
     def clean(self, commit: str, policy: Policy, stop: Stop, work: str = "") -> Iterator[Prepared]:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from gatepost.core.sandbox import Sandbox
+from gatepost.core.sandbox import Grant, Sandbox
 from gatepost.git import Git
 from gatepost.git.config import commands
 from gatepost.project.clone import Clone
@@ -44,10 +44,13 @@ def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[
         yield variables
         return
     launcher = process.shell('eval "$(cat <&9)"')
-    with sandbox.confine(launcher, env, checkout, writes=True) as (argv, allowed):
-        withheld = [f"-u{name}" for name in env if name not in allowed]
-        added = [f"{name}={value}" for name, value in allowed.items() if value != env.get(name)]
-        yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *added, *argv])}
+    # A filter may keep its key in the repository's config. Git starts many at once, and they could
+    # not share a layer of the caches.
+    sandbox = sandbox.granting(Grant(readable=(str(clone.common / "config"),), without_caches=True))
+    with sandbox.confine(launcher, env, checkout, writes=True) as start:
+        withheld = [f"-u{name}" for name in env if name not in start.env]
+        added = [f"{name}={value}" for name, value in start.env.items() if value != env.get(name)]
+        yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *added, *start.argv])}
 
 
 def share_filter_state(clone: Clone, git_directory: Path) -> None:

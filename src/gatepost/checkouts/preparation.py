@@ -49,10 +49,13 @@ class Preparation:
         workspace = self.policy.workspace
         memo = self._take_memo()
         if not workspace.keep:
+            self._start_caches(None, base)
             return self._unwatched()
-        settings = digest([workspace, conditions_of(self.checkout.clone, self.env, self.sandbox)])
+        conditions = conditions_of(self.checkout.clone, self.env, self.sandbox)
+        settings = digest([workspace, conditions, self.sandbox.mechanism])
         if memo and not (memo.settings == settings and self._may_inherit(memo, base, work)):
             memo = None
+        self._start_caches(memo, base)
         if workspace.setup:
             prepared, set_up = self._warm(memo) or self._cold()
         else:
@@ -76,6 +79,14 @@ class Preparation:
         if base is None or (work and memo.work == work):
             return True
         return self.checkout.clone.git.is_ancestor(memo.commit, base)
+
+    def _start_caches(self, memo: _Memo | None, base: str | None) -> None:
+        """Start the checkout's runs from what landed commits wrote in the package caches.
+
+        What they write counts as the commit's, unless they inherit files from who knows what.
+        """
+        inherits_unjudged = memo is not None and (base is None or bool(memo.work))
+        self.sandbox.start_caches(self.checkout.path, None if inherits_unjudged else self.commit)
 
     def _unwatched(self) -> Prepared:
         """Start from nothing, where nothing is ever kept."""

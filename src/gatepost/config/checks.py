@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from gatepost.config.network import require_valid_destinations
 from gatepost.config.patterns import require_valid
 from gatepost.config.section import Seconds, Section, about
 
@@ -40,13 +41,22 @@ class WorkspaceSettings(Section, frozen=True):
     timeout: Annotated[Seconds, about("seconds for `setup`")] = 1800
     env: Annotated[
         tuple[str, ...],
-        about("variables that agents and checks get although they hold credentials"),
+        about("variables that agents and checks get beside the known ones; `*` matches any part"),
     ] = ()
     writable: Annotated[
         tuple[str, ...], about("further paths that confined agents and checks may write")
     ] = ()
     readable: Annotated[
+        tuple[str, ...], about("further paths that they may read, and sockets that they may use")
+    ] = ()
+    network: Annotated[
         tuple[str, ...],
-        about("hidden credential files that they may read after all, such as ~/.npmrc"),
+        about(
+            'what they may reach beside the package registries, such as "localhost:5432" or '
+            '"*.example.com"; "*" opens all'
+        ),
     ] = ()
     confine: Annotated[bool, about("have the operating system confine agents and checks")] = True
+
+    def __post_init__(self) -> None:
+        require_valid_destinations(self.network)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from gatepost.config.network import require_valid_destinations
 from gatepost.config.section import Section, about
 from gatepost.core.digest import digest
 from gatepost.core.hosts.names import HostName
@@ -44,8 +45,12 @@ class Binding(Section, frozen=True):
     ] = ""
     region: Annotated[str, about("of a `model` on Vertex AI")] = ""
     project: Annotated[str, about("of a `model` on Vertex AI")] = ""
+    env: Annotated[tuple[str, ...], about("as in `[workspace]`, for this binding alone")] = ()
+    readable: Annotated[tuple[str, ...], about("as in `[workspace]`, for this binding alone")] = ()
+    network: Annotated[tuple[str, ...], about("as in `[workspace]`, for this binding alone")] = ()
 
     def __post_init__(self) -> None:
+        require_valid_destinations(self.network)
         if sum(map(bool, (self.host or self.model, self.command, self.person, self.none))) != 1:
             raise ValueError(
                 "A role needs exactly one of `host`, `model`, `command`, `person` and `none`"

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from gatepost.config import POLICY_FILE, Policy
-from gatepost.confinement.mechanisms import landlock_mounts
-from gatepost.confinement.refusals import way_to_bubblewrap, without_mounts
+from gatepost.confinement.mechanisms.choice import way_to_bubblewrap
+from gatepost.confinement.sandbox import no_mechanism
 from gatepost.core.finding import Finding, Health
+from gatepost.core.sandbox import lacks_of
 from gatepost.core.text import edit_command
 
 _UNCONFINED = "Agents and checks can write and read whatever you can"
@@ -18,10 +19,15 @@ def confinement_findings(
         message = f"{_UNCONFINED}, since `[workspace] confine` is false"
         yield Finding("confinement", Health.WARNING, message, edit_command(POLICY_FILE))
     elif mechanism == "none":
-        message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
+        problem = no_mechanism(env.get("PATH"))
+        yield Finding("confinement", Health.FAULT, problem.message, problem.next)
+    elif mechanism == "landlock":
+        message = (
+            f"Agents and checks are confined by Landlock alone, which lacks: "
+            f"{'; '.join(lacks_of(mechanism))}. Bubblewrap lacks none of these. Install it, and "
+            "let it make user namespaces: on Ubuntu 24.04, by AppArmor's profile "
+            "bwrap-userns-restrict."
+        )
         yield Finding("confinement", Health.WARNING, message, way_to_bubblewrap(env.get("PATH")))
-    elif mechanism == "landlock" and not landlock_mounts():
-        limits = without_mounts(env.get("PATH"))
-        yield Finding("confinement", Health.WARNING, limits.message, limits.next)
     else:
         yield Finding("confinement", Health.OK, f"Agents and checks are confined by {mechanism}")

@@ -1,4 +1,4 @@
-"""The packaged knowledge of where caches and credentials lie."""
+"""The packaged knowledge of programs: their folders, their variables and their servers."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -8,9 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.core.data import load_data
-from gatepost.core.hosts.profile import Folder, profile_of
 
-_XDG = {
+XDG_FOLDERS = {
     "XDG_CACHE_HOME": ".cache",
     "XDG_CONFIG_HOME": ".config",
     "XDG_DATA_HOME": ".local/share",
@@ -18,41 +17,48 @@ _XDG = {
 }
 
 
-class Cloud(Struct, frozen=True, forbid_unknown_fields=True):
-    files: tuple[str, ...]
-    variables: tuple[str, ...]
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of `known.toml`, whose comments say what the keys mean."""
 
 
-class ConfinementKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
-    scratch: tuple[str, ...]
-    layers: tuple[str, ...]
+class KnownPaths(_Table, frozen=True):
+    system: tuple[str, ...]
+    private: tuple[str, ...]
+    toolchains: tuple[str, ...]
+    installation: tuple[str, ...]
     credentials: tuple[str, ...]
-    mixed: tuple[str, ...]
-    settings: tuple[str, ...]
-    variables: tuple[str, ...]
-    caches: dict[str, tuple[str, ...]]
-    clouds: dict[str, Cloud]
 
-    def clouds_of(self, host: str, env: Mapping[str, str]) -> list[Cloud]:
-        return [
-            self.clouds[name]
-            for switch, name in profile_of(host).login.clouds.items()
-            if env.get(switch)
-        ]
+
+class KnownSettings(_Table, frozen=True):
+    git: tuple[str, ...]
+    packages: tuple[str, ...]
+
+
+class KnownVariables(_Table, frozen=True):
+    plain: tuple[str, ...]
+    paths: tuple[str, ...]
+    registries: tuple[str, ...]
+    secret: tuple[str, ...]
+
+
+class Knowledge(_Table, frozen=True):
+    registries: tuple[str, ...]
+    paths: KnownPaths
+    settings: KnownSettings
+    variables: KnownVariables
+    caches: dict[str, tuple[str, ...]]
 
 
 @cache
-def known() -> ConfinementKnowledge:
-    return load_data("confinement/known.toml", ConfinementKnowledge)
-
-
-def entries_of(folder: Folder) -> list[str]:
-    """Return the places of a host's folder as entries for `expand`, the one that applies first."""
-    return [os.path.normpath(f"${folder.variable}/{folder.below}"), folder.usual]
+def known() -> Knowledge:
+    return load_data("confinement/known.toml", Knowledge)
 
 
 def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[str]:
-    """Leaves out each entry whose variable is not set to an absolute path."""
+    """Return the absolute paths for entries that may start with `~` or a variable.
+
+    An entry is left out if its variable is not set to an absolute path.
+    """
     paths = []
     for entry in entries:
         first, slash, rest = entry.partition("/")
@@ -62,8 +68,10 @@ def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[s
             name = first[1:]
             first = env.get(name, "")
             if not os.path.isabs(first):
-                if name not in _XDG:
+                if name not in XDG_FOLDERS:
                     continue
-                first = f"{home}/{_XDG[name]}"
-        paths.append(first + slash + rest)
+                first = f"{home}/{XDG_FOLDERS[name]}"
+        path = first + slash + rest
+        if os.path.isabs(path):
+            paths.append(path)
     return paths

@@ -1,16 +1,25 @@
-"""The places on this machine where a confined program could change the repository."""
+"""Finds the places on this machine that belong to a repository."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gatepost.confinement.sources import Repository
 from gatepost.project.clone import Clone
 
 
-def repository_paths(clone: Clone) -> list[Path]:
-    """List the clone's git directory, its worktrees and its remotes."""
-    return [clone.common, clone.root, *_worktrees(clone.common), *_remotes(clone)]
+def repository_paths(clone: Clone) -> Repository:
+    """Return the git directories and the checkouts of a clone and of its remotes."""
+    git_directories = [clone.common]
+    checkouts = [clone.root, *_worktrees(clone.common)]
+    for remote in _remotes(clone):
+        if (remote / "objects").is_dir():
+            git_directories.append(remote)
+        elif (remote / ".git/objects").is_dir():
+            git_directories.append(remote / ".git")
+            checkouts.append(remote)
+    return Repository(tuple(git_directories), tuple(checkouts))
 
 
 def _remotes(clone: Clone) -> Iterator[Path]:

@@ -27,6 +27,7 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # tracked files that the check changed, so that it did not judge `tree`
     altered: tuple[str, ...] = ()
     confinement: str = "none"
+    confinement_lacked: tuple[str, ...] = ()  # beside the full mechanism
     conditions: str = ""  # a digest of the variables and included files that it got from its caller
     left_files: bool = False  # it wrote untracked files, which a later check may use
 

@@ -1,13 +1,81 @@
 """The port for confinement, which `confinement` implements."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-Launch = tuple[Sequence[str], Mapping[str, str]]
+from msgspec import Struct
+
 # a `.git` directory that holds this file is thrown away, and so may be written
 SCRATCH_MARK = "gatepost-scratch"
+
+# What the weaker mechanisms do not enforce, in the words of the evidence.
+_LACKS = {
+    "landlock": (
+        "a closed network",
+        "a loopback of its own",
+        "hiding the names of files and the repository's git config",
+        "closed unix sockets, on older kernels",
+    ),
+    "seatbelt": (
+        "a loopback of its own",
+        "hiding the names of files and the repository's git config",
+    ),
+}
+
+
+def lacks_of(mechanism: str) -> tuple[str, ...]:
+    """Return what a mechanism lacks, beside the full one."""
+    return _LACKS.get(mechanism, ())
+
+
+class Grant(Struct, frozen=True, kw_only=True):
+    """What some runs get beyond the defaults. The first four are as in `[workspace]`."""
+
+    env: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
+    writable: tuple[str, ...] = ()
+    network: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    # Each a place, and the folder that the run finds there and may write.
+    stand_ins: tuple[tuple[str, str], ...] = ()
+    public_web: bool = False
+    role: str = ""  # whose runs these are. Nothing that an agent writes in a cache is kept
+    without_caches: bool = False
+
+    def __add__(self, other: "Grant") -> "Grant":
+        return Grant(
+            env=self.env + other.env,
+            readable=self.readable + other.readable,
+            writable=self.writable + other.writable,
+            network=self.network + other.network,
+            hidden=self.hidden + other.hidden,
+            stand_ins=self.stand_ins + other.stand_ins,
+            public_web=self.public_web or other.public_web,
+            role=other.role or self.role,
+            without_caches=self.without_caches or other.without_caches,
+        )
+
+
+def _no_refusals(output: str) -> str:
+    return ""
+
+
+class Launch(Struct, frozen=True):
+    """How to start a program confined."""
+
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    # Given the output of a run that failed, says what it was denied and which line allows that.
+    refusals: Callable[[str], str] = _no_refusals
+
+    def explained(self, output: str) -> str:
+        """Return the output of a run that failed, followed by what it was denied."""
+        refusals = self.refusals(output)
+        if not refusals:
+            return output
+        return f"{output.rstrip()}\n{refusals}\n".lstrip("\n")
 
 
 class Sandbox(Protocol):
@@ -20,10 +88,25 @@ class Sandbox(Protocol):
     def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
         """Return those of a caller's variables that reach a confined program."""
 
+    def granting(self, grant: Grant) -> "Sandbox":
+        """Return a sandbox that allows more."""
+
     def confine(
         self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
     ) -> AbstractContextManager[Launch]:
-        """Yield the command line and environment that run a program confined to a checkout."""
+        """Yield how to start a program confined to a checkout. It has to end within the block.
+
+        Raises if confinement is wanted and no mechanism works.
+        """
+
+    def start_caches(self, checkout: Path, commit: str | None) -> None:
+        """Take from a checkout's next runs what its earlier ones wrote in package caches.
+
+        What the next ones write may be kept if `commit` lands.
+        """
+
+    def keep_caches(self, commit: str) -> None:
+        """Give all later runs what was written in package caches for a commit that has landed."""
 
 
 class Unconfined:
@@ -34,8 +117,17 @@ class Unconfined:
     def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
         return env
 
+    def granting(self, grant: Grant) -> Sandbox:
+        return self
+
     @contextmanager
     def confine(
         self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
     ) -> Iterator[Launch]:
-        yield argv, env
+        yield Launch(argv, env)
+
+    def start_caches(self, checkout: Path, commit: str | None) -> None:
+        """Its runs write the person's own caches."""
+
+    def keep_caches(self, commit: str) -> None:
+        """Its runs write the person's own caches."""

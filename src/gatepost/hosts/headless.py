@@ -15,6 +15,9 @@ from gatepost.config.roles import Effort
 from gatepost.core.error import Downtime
 from gatepost.hosts.values import Json, decode, find, member
 
+# In the folder of a confined run: what stands in for the host's own folder.
+STAND_IN = "own"
+
 
 class Run(Struct, frozen=True, kw_only=True):
     """What is asked of one run."""

@@ -11,7 +11,7 @@ from gatepost.config.checks import Check
 from gatepost.config.patterns import matching
 from gatepost.core.digest import digest
 from gatepost.core.evidence import CheckResult
-from gatepost.core.sandbox import Sandbox
+from gatepost.core.sandbox import Sandbox, lacks_of
 from gatepost.core.stop import Stop
 from gatepost.system import process, secrets
 
@@ -49,17 +49,18 @@ class Prepared(Struct, frozen=True):
                 on_lines(self.redact(secrets.settled_lines(output, known)))
 
         confined = self.sandbox.confine(process.shell(command), self.env, self.path, writes=True)
-        with confined as (argv, env):
+        with confined as start:
             outcome = process.run(
-                argv,
+                start.argv,
                 cwd=self.path,
-                env=env,
+                env=start.env,
                 timeout=timeout,
                 stop=stop,
                 known_secrets=known,
                 on_output=show if on_lines else None,
             )
-        return outcome, self.redact(outcome.output)
+        output = outcome.output if outcome.succeeded else start.explained(outcome.output)
+        return outcome, self.redact(output)
 
 
 def due(
@@ -102,4 +103,5 @@ def run_check(
         seconds=round(outcome.seconds, 3),
         output=output,
         confinement=prepared.sandbox.mechanism,
+        confinement_lacked=lacks_of(prepared.sandbox.mechanism),
     )

@@ -42,6 +42,7 @@ class ProcessOutcome(Struct, frozen=True):
     stdout: str
     output: str  # both streams as they came, with the middle cut from a long run
     seconds: float
+    refusals: str = ""  # what confinement denied it, where its caller asked
 
     @property
     def succeeded(self) -> bool:

@@ -226,6 +226,7 @@ def test_the_window_halves_on_failure_and_grows_by_one_on_success():
 
 
 SKIPPABLE = 'test -n "$SKIP_SLOW" || test ! -e bad'
+PASSING_IT_ON = {"env": ["SKIP_SLOW"]}
 
 
 @pytest.mark.one_machine
@@ -233,7 +234,7 @@ SKIPPABLE = 'test -n "$SKIP_SLOW" || test ! -e bad'
 def test_a_goal_is_not_checked_with_the_variables_of_another_caller(
     landing_repo, repo, monkeypatch, leader
 ):
-    landing_repo.govern(f"{landing_repo.hold('check')}; {SKIPPABLE}")
+    landing_repo.govern(f"{landing_repo.hold('check')}; {SKIPPABLE}", workspace=PASSING_IT_ON)
     branches(repo, "a", "bad")
     repo.gatepost("goal", "submit", "a")
     with monkeypatch.context() as shell:
@@ -255,7 +256,9 @@ def test_a_goal_is_not_checked_with_the_variables_of_another_caller(
 def test_a_pass_under_other_variables_stands_neither_for_a_candidate_nor_for_its_base(
     landing_repo, repo, monkeypatch
 ):
-    landing_repo.govern(SKIPPABLE, f"if [ -e b ]; then {FAIL}; else {PASS}; fi")
+    landing_repo.govern(
+        SKIPPABLE, f"if [ -e b ]; then {FAIL}; else {PASS}; fi", workspace=PASSING_IT_ON
+    )
     with monkeypatch.context() as shell:
         shell.setenv("SKIP_SLOW", "1")
         assert steps(landing_repo.land(*branches(repo, "bad", "b"))) == ["done", "failed"]
@@ -263,7 +266,7 @@ def test_a_pass_under_other_variables_stands_neither_for_a_candidate_nor_for_its
 
 
 def test_the_base_is_tried_where_the_check_failed(landing_repo, repo, monkeypatch):
-    landing_repo.govern(SKIPPABLE, files={"bad": ""})
+    landing_repo.govern(SKIPPABLE, files={"bad": ""}, workspace=PASSING_IT_ON)
     if "GATEPOST_DATABASE" in os.environ:
         monkeypatch.setenv("SKIP_SLOW", "1")
         landing_repo.close()

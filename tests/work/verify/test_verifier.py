@@ -266,7 +266,7 @@ def test_a_check_does_not_see_a_worktree_inside_the_checkout(coder, override):
 
 
 def test_a_pass_under_one_callers_variables_is_not_reused_under_others(coder, override):
-    override("[checks]\nsound = 'test -n \"$SKIP_SLOW\"'")
+    override("[checks]\nsound = 'test -n \"$SKIP_SLOW\"'\n[workspace]\nenv = ['SKIP_SLOW']")
     coder.repo.gatepost("work", "open", "Mine", "--depth", "direct-change")
     coder.repo.write({"app.py": "two\n"})
     for variables, verified in (({"SKIP_SLOW": "1"}, True), ({}, False)):

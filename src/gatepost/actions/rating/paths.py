@@ -27,7 +27,7 @@ def _of_hosts(group: str) -> list[str]:
             found += [f"{folders.settings.usual}/{folders.hook_file}", *folders.project_files]
         if group == "stores":
             found += [
-                os.path.normpath(f"{folders.data.usual}/{file}") for file in profile.login.files
+                os.path.normpath(f"{folders.data.usual}/{file}") for file in profile.login.all_files
             ]
     return found
 

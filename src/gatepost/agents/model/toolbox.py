@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from gatepost.agents import extras, web
 from gatepost.agents.backend import AgentJob
@@ -159,8 +160,14 @@ class Toolbox:
 
     def _run(self, argv: Sequence[str], seconds: float, writes: bool) -> process.ProcessOutcome:
         job = self._job
-        with job.sandbox.confine(argv, job.env, job.brief.cwd, writes=writes) as (confined, env):
-            return process.run(confined, cwd=job.brief.cwd, env=env, timeout=seconds, stop=job.stop)
+        cwd = job.brief.cwd
+        with job.sandbox.confine(argv, job.env, cwd, writes=writes) as start:
+            outcome = process.run(
+                start.argv, cwd=cwd, env=start.env, timeout=seconds, stop=job.stop
+            )
+        if outcome.succeeded:
+            return outcome
+        return replace(outcome, output=start.explained(outcome.output))
 
 
 def _offered(job: AgentJob, settings: Web) -> list[type[Call]]:

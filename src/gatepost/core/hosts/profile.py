@@ -73,16 +73,28 @@ class PathPatterns(_Table, frozen=True):
 class Login(_Table, frozen=True):
     """A host's credentials, which a confined run of that host keeps and any other loses."""
 
-    files: tuple[str, ...] = ()  # from the data folder
-    variables: tuple[str, ...] = ()  # regular expressions
-    clouds: dict[str, str] = {}  # the cloud whose login it also needs, by the variable that says so
+    files: tuple[str, ...] = ()  # from the data folder. The host rewrites them at a refresh
+    # Files that hold the account among much else. They lie in HOME, unless the folder is moved.
+    in_home: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()  # from the data folder: settings that may hold a key
+    variables: tuple[str, ...] = ()  # the host's own, as glob patterns
+    providers: tuple[str, ...] = ()  # those of `agents/providers.toml` that it always gets
+    # Further providers, by the variable, setting or first part of a model's name that chooses one.
+    chosen_by: dict[str, str] = {}
+    # The tables that say which provider it uses and how, by file. None stands for all.
+    settings: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def all_files(self) -> tuple[str, ...]:
+        """Every file that may hold a credential, from the data folder."""
+        in_home = [path for name in self.in_home for path in (name, f"../{name}")]
+        return (*self.files, *in_home, *self.others)
 
 
 class Confinement(_Table, frozen=True):
-    """What a confined run may write beside its data folder, in the notation of `known.toml`."""
+    """What a confined run sees of the host's folders, beside its login."""
 
-    state: tuple[str, ...] = ()
-    # What it may not write, from the data folder. One that ends in a slash is a folder.
+    # It reads these, which are given from either folder or in the notation of `known.toml`.
     settings: tuple[str, ...] = ()
 
 

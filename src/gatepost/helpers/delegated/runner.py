@@ -123,7 +123,9 @@ class Runner:
         policy = self.dispatcher.policy
         bound = binding(policy, self.role, self.helper.host)
         workspace = replace(
-            policy.workspace, writable=(*policy.workspace.writable, str(self.calls.requests))
+            policy.workspace,
+            readable=(*policy.workspace.readable, str(self.calls.path)),
+            writable=(*policy.workspace.writable, str(self.calls.requests)),
         )
         return replace(
             policy, workspace=workspace, roles=policy.roles | ({self.role: bound} if bound else {})

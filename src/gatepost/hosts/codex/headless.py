@@ -10,7 +10,7 @@ from datetime import datetime
 from gatepost.core.error import Downtime
 from gatepost.core.provider_errors import downtime_in
 from gatepost.hosts.codex.hooks import HOST
-from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
+from gatepost.hosts.headless import STAND_IN, HeadlessCommand, Run, RunReport, events, option
 from gatepost.hosts.values import member
 
 _ID = re.compile(r"[\w-]{1,100}")
@@ -110,7 +110,8 @@ def _usage_limit(error: str) -> Downtime | None:
 def _model(run: Run, thread: str) -> str:
     """Return the model that answered. Only Codex's own record of the session names it."""
     model = run.model
-    for record in HOST.folder(run.env).glob(f"sessions/*/*/*/rollout-*{thread}.jsonl"):
+    folder = run.folder / STAND_IN if run.confined else HOST.folder(run.env)
+    for record in folder.glob(f"sessions/*/*/*/rollout-*{thread}.jsonl"):
         for event in events(record.read_text(errors="replace")):
             match event:
                 case {"type": "turn_context", "payload": {"model": str(name)}}:

@@ -17,6 +17,7 @@ from gatepost.core.files import replace_file
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
 from gatepost.hosts.gemini import helpers, rules
 from gatepost.hosts.gemini.compression import Transcripts
+from gatepost.hosts.headless import STAND_IN
 from gatepost.hosts.host import Env, Gating, Host
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
@@ -42,7 +43,6 @@ _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _HEADLESS_OPTION = re.compile(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)")
 # Gemini CLI 0.72 runs the tool after a hook that failed in silence, or with exit 1.
 _OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
-_WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 _LOGIN = ("GEMINI_API_KEY", "GOOGLE_API_KEY")  # for the Gemini CLI that the server starts in a role
 
 
@@ -99,8 +99,12 @@ class Gemini(Host):
         users.put(hooks(users.path, self._handlers()))
         together = merged(dict(users.document), settings) | {"hooksConfig": {"enabled": True}}
         replace_file(own / "settings.json", json.dumps(together).encode(), 0o600)
-        for entry in theirs.glob("*"):
-            if entry.name not in _WRITTEN and not os.path.lexists(own / entry.name):
+        # A confined run has a copy of the login, which is passed back if the run refreshes it.
+        logins = scratch / STAND_IN if (scratch / STAND_IN).exists() else theirs
+        entries = [logins / name for name in self.profile.login.files]
+        entries += [theirs / name for name in self.profile.confinement.settings]
+        for entry in entries:
+            if entry.exists() and not os.path.lexists(own / entry.name):
                 (own / entry.name).symlink_to(entry)
         # With either of the others set, hooks are denied the variables that lead them to the daemon.
         return Gating(

@@ -42,6 +42,7 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     no_reviewer: bool = False
     no_checks: bool = False
     confinement: str = "none"
+    confinement_lacked: tuple[str, ...] = ()  # beside the full mechanism
     likeness: Fingerprint | None = None  # given when a forge may rewrite the commit
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.confinement.refusals import explain
+from gatepost.confinement.refusals import split_explanation
 from gatepost.core.agent import AgentFailed, Brief, PersonNeeded
 from gatepost.core.error import ErrorCode, GatepostError, Outage, Problem, SharedFailure
 from gatepost.core.goals.goal import Failure, Goal, Hold, Step
@@ -47,7 +47,9 @@ def fail(
     if isinstance(error, AgentFailed):
         output = error.output
     else:
-        problem = _with_confinement_advice(context, goal, problem, output)
+        output, refusals = split_explanation(output)
+        if refusals:
+            problem = Problem(problem.code, f"{problem.message}\n{refusals}", retry_command(goal))
     if isinstance(error, AgentFailed) and error.downtime:
         problem = replace(problem, next=retry_command(goal))  # there is nothing to look into
     problem = _with_command_for_goal(goal, problem)
@@ -75,17 +77,6 @@ def fail(
             context.goals.record(goal, Erred(failure))
         if not handled:
             _remedy_or_give_up(context, goal)
-
-
-def _with_confinement_advice(
-    context: LandingContext, goal: Goal, problem: Problem, output: str
-) -> Problem:
-    """Add what the sandbox refused, if the output shows that it did."""
-    mechanism = context.checkouts.sandbox.mechanism
-    refusal = explain(mechanism, output + problem.message, context.clone.git.env.get("PATH"))
-    if not refusal:
-        return problem
-    return Problem(problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal))
 
 
 def _with_command_for_goal(goal: Goal, problem: Problem) -> Problem:

@@ -57,6 +57,8 @@ def integrate(
         raise
 
     settle(goals, goal, result)
+    if result.fate is LandingOutcome.EXACT:
+        context.checkouts.sandbox.keep_caches(candidate.commit)
     return result
 
 

@@ -8,6 +8,7 @@ from gatepost.core.digest import digest
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.goals.history import Judged
+from gatepost.core.sandbox import lacks_of
 from gatepost.landing.attest.statement import AttestedCheck, Landing
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.verdicts import standing_verdict
@@ -86,6 +87,7 @@ def describe_landing(
         no_reviewer=context.policy.binding("reviewer") is None,
         no_checks=context.lacks_checks,
         confinement=_confinement(evidence),
+        confinement_lacked=lacks_of(_confinement(evidence)),
     )
 
 

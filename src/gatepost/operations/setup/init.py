@@ -8,6 +8,7 @@ from gatepost.app import App
 from gatepost.app.sandbox import sandbox
 from gatepost.app.work import is_on
 from gatepost.checkouts import Checkouts
+from gatepost.confinement.refusals import split_explanation
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.core.text import edit_command, listed, printable
@@ -113,12 +114,9 @@ def _failure(tried: list[CheckResult], initialisation: Initialisation) -> Proble
         f"The target itself does not pass {listed(failed)}, so only a change that mends that "
         "could land."
     )
-    if any(
-        "read-only file system" in result.output.lower() for result in tried if not result.passed
-    ):
-        message += (
-            " Checks are confined: name the folders that they must write in `writable`, under "
-            "[workspace]."
-        )
+    for result in tried:
+        _, refusals = split_explanation(result.output)
+        if refusals and not result.passed:
+            message += f"\n{refusals}"
     edit = edit_command(initialisation.file)
     return Problem("trial-failed", message, printable(f"{edit} && gatepost init --trial"))

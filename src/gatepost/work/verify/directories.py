@@ -16,7 +16,7 @@ from gatepost.checkouts import Checkouts
 from gatepost.checkouts.conditions import conditions_of
 from gatepost.checkouts.imports import own_code_first
 from gatepost.core.digest import digest
-from gatepost.core.sandbox import Sandbox
+from gatepost.core.sandbox import Grant, Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git.checkout.status import status
 from gatepost.git.repository import worktrees
@@ -98,12 +98,15 @@ def clean(
     clone = checkout.clone
     checkouts = Checkouts(clone, clone.git.env, sandbox)
     with checkouts.clean(commit, checkout.policy, stop, work) as prepared, ExitStack() as loans:
+        lent = []
         if not checkout.policy.workspace.setup:
             for name in _installed(checkout, commit):
                 parent = (prepared.path / name).parent
                 if parent.is_dir() and parent.resolve().is_relative_to(prepared.path.resolve()):
                     loans.enter_context(_lent(clone.root, prepared.path, name))
-        yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
+                    lent.append(str(clone.root / name))
+        borrowing = sandbox.granting(Grant(readable=tuple(lent)))
+        yield replace(prepared, env={**prepared.env, **_NO_BYTECODE}, sandbox=borrowing)
 
 
 def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
