@@ -48,8 +48,8 @@ def test_a_command_has_the_key_that_0_2_0_stored(command):
 
 
 def test_an_mcp_call_has_the_key_that_0_2_0_stored():
-    action = Action(tool=Tool.MCP, name="drop", cwd=PROJECT, server="db", arguments="{}")
-    assert key_of(action) == "7b4281c0f9438092"
+    action = Action(tool=Tool.MCP, name="migrate", cwd=PROJECT, server="db", arguments="{}")
+    assert key_of(action) == "ecc132a99f2f1531"
 
 
 def test_a_spawn_has_the_key_that_0_2_0_stored():

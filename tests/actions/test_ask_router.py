@@ -122,28 +122,24 @@ def test_a_call_is_held_for_an_answer_but_never_past_the_hooks_patience(headless
         assert held.result().ruling == "allow"
 
 
-def test_an_mcp_tool_asks_once_and_a_servers_read_only_tools_ask_together(agent):
-    names = [
-        "get_issue",
-        "listPullRequests",
-        "create_issue",
-        "create_issue",
-        "get_or_create_label",
-        "search_code",
-    ]
-    rulings = [
-        agent.other(f"s{n}").approved(agent.tool("forge", tool, n=n)).ruling
-        for n, tool in enumerate(names)
-    ]
-    assert rulings == ["ask", "allow", "ask", "allow", "ask", "allow"]
-    assert agent.attempt(agent.tool("other", "get_issue")).ruling == "ask"
+def test_an_mcp_tool_that_only_reads_never_asks(agent):
+    assert agent.attempt(agent.tool("forge", "get_issue", number=1)).ruling == "allow"
+
+
+def test_a_yes_to_an_mcp_tool_holds_for_that_tool_in_that_session(agent):
+    assert agent.approved(agent.tool("forge", "create_issue", title="a")).ruling == "ask"
+    again = agent.tool("forge", "create_issue", title="b")
+    assert agent.attempt(again).ruling == "allow"
+    assert agent.attempt(agent.tool("forge", "create_label")).ruling == "ask"
+    assert agent.other().attempt(again).ruling == "ask"
 
 
 def test_a_yes_to_an_mcp_tool_does_not_cover_what_destroys_or_leaks(agent):
-    agent.approved(agent.tool("db", "query", sql="select 1"))
+    agent.approved(agent.tool("db", "query", sql="insert into notes values (1)"))
     agent.approved(agent.tool("db", "list_tables"))
     for action in [
         agent.tool("db", "query", sql="DROP\nTABLE users"),
+        agent.tool("db", "query", sql="update users set role = 'admin'"),
         agent.tool("db", "list_tables", key="ghp_" + "a" * 36),
         agent.tool("db", "get_secret"),
         agent.tool("db", "delete_rows"),
@@ -151,10 +147,18 @@ def test_a_yes_to_an_mcp_tool_does_not_cover_what_destroys_or_leaks(agent):
         assert [agent.approved(action).ruling for _ in range(2)] == ["ask", "ask"], action
 
 
-def test_the_broker_remembers_an_mcp_tool_too(headless, repo):
-    headless.attempt(headless.tool("forge", "get_issue"))
-    assert "the read-only tools of forge" in repo.gatepost("asks", "allow", "1").stdout
-    assert headless.other().attempt(headless.tool("forge", "list_issues")).ruling == "allow"
+def test_a_yes_to_an_mcp_tool_does_not_cover_arguments_that_cannot_be_followed(agent):
+    agent.approved(agent.tool("box", "run_command", command="ls"))
+    assert agent.attempt(agent.tool("box", "run_command", command="pwd")).ruling == "allow"
+    assert agent.attempt(agent.tool("box", "run_command", command='eval "$X"')).ruling == "ask"
+
+
+def test_a_yes_to_an_mcp_tool_outlasts_the_session_only_for_always(headless, repo):
+    headless.attempt(headless.tool("forge", "create_issue", title="a"))
+    shown = repo.gatepost("asks", "allow", "1", "--for", "always").stdout
+    assert "the tool create_issue of forge" in shown
+    again = headless.tool("forge", "create_issue", title="b")
+    assert headless.other().attempt(again).ruling == "allow"
 
 
 def test_only_a_call_that_was_seen_to_pass_its_dialog_is_remembered(agent):

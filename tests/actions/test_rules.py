@@ -182,3 +182,22 @@ def test_a_rule_with_a_long_run_of_blank_lines_is_matched_at_once(agent):
 def test_a_rule_that_no_call_can_hold_is_refused_with_its_file(agent):
     configure('[rules]\ndeny = ["read(a\\u0000)"]')
     assert "config.toml is not valid" in agent.shell("cat a").reason
+
+
+def test_a_rule_for_an_mcp_server_does_not_cover_a_danger_in_the_arguments(agent):
+    configure('[rules]\nallow = ["mcp(db)"]')
+    insert = agent.tool("db", "query", sql="insert into notes values (1)")
+    assert agent.attempt(insert).ruling == "allow"
+    assert agent.attempt(agent.tool("db", "query", sql="drop table notes")).ruling == "ask"
+
+
+def test_a_refusal_by_a_rule_names_the_file_that_holds_it(agent, repo, home):
+    configure('[rules]\ndeny = ["cat *"]')
+    repo.govern('[rules]\nask = ["ls *"]')
+    assert f"{home}/.config/gatepost/config.toml" in agent.shell("cat README.md").reason
+    assert "gatepost.toml on main" in agent.shell("ls").reason
+
+
+def test_explain_names_the_file_of_an_allow_rule(repo, home):
+    configure('[rules]\nallow = ["acme *"]')
+    assert f"{home}/.config/gatepost/config.toml" in repo.gatepost("explain", "acme").stdout

@@ -49,9 +49,13 @@ class AllowMatcher:
 
     def _means(self, rule: Rule, rating: Rating) -> bool:
         """Return whether the rule's own words show the rating's hazard. A `*` stands for no danger."""
-        if rating.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
+        if rating.level is not Level.DANGEROUS:
             return True
         if isinstance(rating.effect, Danger) and rating.effect.guessed:
+            return True
+        if self._action.tool is Tool.MCP and rule.names_call(self._action):
+            return False  # to name a tool is to say nothing of its arguments
+        if rule.subject or "*" not in rule.pattern:
             return True
         commands = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
         if rating.hazard is Hazard.LOSS:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gatepost.actions.allow_rules import AllowMatcher
 from gatepost.actions.call import AssessedCall
-from gatepost.actions.host_rules import HostRules, host_rules
+from gatepost.actions.host_rules import HostRules, file_of_rule, host_rules
 from gatepost.actions.rating.assess import assess
 from gatepost.actions.rating.workspace import Workspace, Workspaces
 from gatepost.actions.rules import Anchors
@@ -74,6 +74,10 @@ class Analyser:
             host=host,
             read_host_rules=theirs,
         )
+
+    def file_of_host_rule(self, call: AssessedCall, variables: Mapping[str, str], rule: str) -> str:
+        """Return the file in which the call's host has a rule."""
+        return file_of_rule(call.host, Path(call.anchors.root), {**self._env, **variables}, rule)
 
 
 def policy_root(workspace: Workspace) -> str:

@@ -54,6 +54,15 @@ def host_rules(host: str, root: Path, env: Mapping[str, str]) -> HostRules:
     return HostRules(ruled(Ruling.ALLOW), ruled(Ruling.ASK), ruled(Ruling.DENY))
 
 
+def file_of_rule(host: str, root: Path, env: Mapping[str, str], rule: str) -> str:
+    """Return the first of a host's files that has a rule, or "" if none does."""
+    for file in HOSTS[host].rule_files(env, root):
+        version = stamp(file.path)
+        if version and rule in (text for _, text in _believed(file, version, tuple(env.items()))):
+            return str(file.path)
+    return ""
+
+
 @lru_cache(maxsize=64)
 def _believed(file: RuleFile, version: Stamp, env: tuple[tuple[str, str], ...]) -> _Rules:
     """Return the rules of a file that count. `version` only keeps the cache fresh."""

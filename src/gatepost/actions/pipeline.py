@@ -364,8 +364,5 @@ def _changes(call: AssessedCall, effect: Effect) -> bool:
         case McpCall() if tools.is_ours(call.action):
             command = own_commands.command_of_tool(effect.tool)
             return command is None or command.changes is Changes.MORE
-        case McpCall():
-            family = tools.family(call.action)
-            return family is None or not family.reads
         case _:
             return not effect.only_looks and not is_plan_draft(effect)

@@ -7,11 +7,10 @@ from pathlib import Path
 from gatepost.actions.decision import Stage
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.judge.child import Child
-from gatepost.actions.rating.tools import family
 from gatepost.app import App, context, memory
+from gatepost.app.policy import policy_layers
 from gatepost.app.work import is_on
 from gatepost.context.remembering import slash_command
-from gatepost.core.calls.action import Action
 from gatepost.core.calls.gate import Gate, GateInput, Judge, RoleLimits
 from gatepost.helpers.gate import DelegatedGate, SessionGate
 from gatepost.helpers.store import HelperStore
@@ -29,7 +28,13 @@ def gate_set(app: App) -> GateSet:
     memory_command = partial(slash_command, partial(memory.store, app), app.git)
     helper_gate = partial(_helper_gate, app)
     return GateSet(
-        app.policy, gates, _judge(app), [partial(_briefing, app)], memory_command, helper_gate
+        app.policy,
+        gates,
+        _judge(app),
+        [partial(_briefing, app)],
+        memory_command,
+        helper_gate,
+        partial(policy_layers, app),
     )
 
 
@@ -43,15 +48,10 @@ def _briefing(app: App, gate_input: GateInput) -> str:
 def _helper_gate(app: App, database: Database, limits: RoleLimits | None) -> Gate | None:
     store = HelperStore(database, app.policy.work.idle)
     if limits is None:
-        return SessionGate(store, app.policy, _only_reads, governed=is_on(app))
+        return SessionGate(store, app.policy, governed=is_on(app))
     if limits.helper:
-        return DelegatedGate(store, limits.helper, _only_reads)
+        return DelegatedGate(store, limits.helper)
     return None
-
-
-def _only_reads(action: Action) -> bool:
-    known = family(action)
-    return bool(known and known.reads)
 
 
 def _judge(app: App) -> Judge | None:

@@ -43,16 +43,27 @@ def load(layers: Iterable[Layer]) -> Policy:
 
     Later layers win by setting. A check or a role is replaced whole, and rules add up.
     """
-    shared = [file_layer(organisation.policy_file) for organisation in organisations()]
     merged: dict[str, dict[str, Any]] = {}
     policy = Policy()
-    for layer in (*shared, *layers):
+    for layer in (*_of_organisations(), *layers):
         if not layer.content:
             continue
         for name, table in _tables(layer).items():
             merged[name] = _merge(name, merged.get(name, {}), table)
         policy = _convert(merged, layer)
     return policy
+
+
+def origin_of_rule(layers: Iterable[Layer], kind: str, rule: str) -> str:
+    """Return the first file whose list `kind` under `[rules]` has a rule, or "" if none does."""
+    for layer in (*_of_organisations(), *layers):
+        if rule in _tables(layer).get("rules", {}).get(kind, ()):
+            return layer.origin
+    return ""
+
+
+def _of_organisations() -> list[Layer]:
+    return [file_layer(organisation.policy_file) for organisation in organisations()]
 
 
 def _merge(name: str, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

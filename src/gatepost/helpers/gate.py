@@ -26,12 +26,9 @@ class SessionGate:
     All of its state is in the store.
     """
 
-    def __init__(
-        self, store: HelperStore, policy: Policy, reads: limits.Reads, *, governed: bool
-    ) -> None:
+    def __init__(self, store: HelperStore, policy: Policy, *, governed: bool) -> None:
         self._store = store
         self._policy = policy
-        self._reads = reads
         self._governed = governed
 
     def evaluate(self, gate_input: GateInput) -> GateResult | None:
@@ -89,7 +86,7 @@ class SessionGate:
             if helper.stopping:
                 message = "Your parent has stopped you. End now."
                 return Problem("stopped", message, helper.report_command)
-            if problem := limits.on_call(helper, action, analysis, self._reads):
+            if problem := limits.on_call(helper, action, analysis):
                 return problem
             if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
                 self._store.change(helper, seen=time.time())
@@ -156,10 +153,9 @@ class SessionGate:
 class DelegatedGate:
     """The gate for the calls of one helper that Gatepost runs."""
 
-    def __init__(self, store: HelperStore, id: str, reads: limits.Reads) -> None:
+    def __init__(self, store: HelperStore, id: str) -> None:
         self._store = store
         self._id = id
-        self._reads = reads
 
     def evaluate(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
@@ -172,7 +168,7 @@ class DelegatedGate:
         problem = limits.on_mode(helper.role, session.mode) if session else None
         if problem and limits.written(event.action, gate_input.analysis):
             return _refusing(problem)
-        return _refusing(limits.on_call(helper, event.action, gate_input.analysis, self._reads))
+        return _refusing(limits.on_call(helper, event.action, gate_input.analysis))
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         pass

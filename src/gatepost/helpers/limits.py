@@ -1,7 +1,6 @@
 """What a role may not do. These functions only refuse: the session's own gates still decide whatever passes."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from gatepost.core.calls.action import Action, Tool
@@ -12,8 +11,6 @@ from gatepost.core.error import Problem
 from gatepost.core.staffing import Role
 from gatepost.helpers.records import Helper
 from gatepost.work.calls.intent import Need, intents
-
-Reads = Callable[[Action], bool]  # whether an MCP tool is known only to read
 
 # By tool name, which is the command's words joined.
 OWN_TOOLS = frozenset({"yield", "helper_ask", "helper_progress"})
@@ -95,7 +92,7 @@ def _may_spawn(helper: Helper) -> bool:
     return helper.role is not None and helper.role.can.spawns and not helper.parent
 
 
-def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) -> Problem | None:
+def on_call(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:
     """Refuse a call that the helper's role does not allow."""
     role = helper.role
     if role is None or action.tool is Tool.SPAWN:
@@ -111,7 +108,7 @@ def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) ->
     if role.can.writes:
         return _on_writers_call(helper, action, analysis)
     for effect in analysis.effects:
-        if not _reader_may(helper, role, action, analysis, effect, reads):
+        if not _reader_may(helper, role, action, analysis, effect):
             may = "reads, and runs tests and linters" if role.can.tests else "reads"
             message = f"A {role} only {may}. Say in your result what should be done."
             return _refusal("read-only-role", message)
@@ -143,12 +140,12 @@ def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem
 
 
 def _reader_may(
-    helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect, reads: Reads
+    helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect
 ) -> bool:
     if effect.only_looks or effect.kind is EffectKind.GATEPOST:
         return True
     if effect.kind is EffectKind.MCP:
-        return action.server == SERVER or reads(action)
+        return action.server == SERVER
     if not role.can.tests or action.tool is not Tool.SHELL:
         return False
     if effect.changes_path:

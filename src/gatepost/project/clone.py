@@ -142,9 +142,16 @@ class Clone:
 
     def policy_at(self, revision: str, where: str = "") -> Policy:
         """Return the policy of a revision. `where` names the revision in an error."""
+        return self._layered(self._committed(revision, where) or self._pinned())
+
+    def policy_layers(self) -> list[Layer]:
+        """Read again the files that `policy` is made of."""
+        on_remote = self._committed(self.target_ref(self.policy.land.remote))
+        return self._around(on_remote or self._committed(self.target_ref("")) or self._pinned())
+
+    def _pinned(self) -> Layer:
         content = file_layer(self.pinned_file).content
-        pinned = Layer("The gatepost.toml that init pinned", content, "gatepost init")
-        return self._layered(self._committed(revision, where) or pinned)
+        return Layer("The gatepost.toml that init pinned", content, "gatepost init")
 
     def _committed(self, revision: str, where: str = "") -> Layer | None:
         content = self.git.blob(revision, POLICY_FILE)
@@ -159,4 +166,7 @@ class Clone:
 
     def _layered(self, project: Layer) -> Policy:
         self._seen.add(project.content)
-        return load([file_layer(self.places.config_file), project, file_layer(self.override_file)])
+        return load(self._around(project))
+
+    def _around(self, project: Layer) -> list[Layer]:
+        return [file_layer(self.places.config_file), project, file_layer(self.override_file)]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gatepost.actions.decision import Stage
 from gatepost.config import Policy
+from gatepost.config.layers import Layer
 from gatepost.core.calls.gate import Briefing, Gate, Judge, RoleLimits, SlashCommand
 from gatepost.ledger import Database
 
@@ -23,6 +24,7 @@ class GateSet(Struct, frozen=True):
     briefings: Sequence[Briefing] = ()
     command: SlashCommand | None = None
     staffing: Staffing | None = None
+    policy_layers: Callable[[], Sequence[Layer]] = tuple
 
 
 GateSets = Callable[[str], GateSet]  # by the directory whose policy applies

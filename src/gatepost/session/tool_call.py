@@ -1,11 +1,14 @@
 """Answering one tool call, before it runs."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from gatepost.actions import pipeline
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe, wording
 from gatepost.actions.rating import tools
+from gatepost.actions.rule_files import with_rule_file
 from gatepost.actions.switches import Enforcement
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import Reply, Ruling
@@ -42,7 +45,7 @@ def answer(context: EventContext, action: Action) -> tuple[Reply, LoggedDecision
     elif context.enforcement is Enforcement.OFF:
         decision = _OFF
     else:
-        decision = pipeline.decide(call)
+        decision = _decide(context, call)
     delivered = _to_person(context, call, decision)
     if delivered.ruling is not Ruling.DENY or not context.enforced:
         _admit(context, gates, gate_input, call, delivered)
@@ -53,6 +56,15 @@ def answer(context: EventContext, action: Action) -> tuple[Reply, LoggedDecision
         context.session, call, logged, enforced=context.enforced
     )
     return _reply(context, call, delivered), entry
+
+
+def _decide(context: EventContext, call: AssessedCall) -> Decision:
+    """Return the pipeline's decision. One that stops the call by a rule names the rule's file."""
+    decision = pipeline.decide(call)
+    if decision.ruling is Ruling.ALLOW:
+        return decision
+    host_file = partial(context.services.analyser.file_of_host_rule, call, context.origin.variables)
+    return with_rule_file(decision, context.gate_set.policy_layers, host_file)
 
 
 def call_for(context: EventContext, gate_input: GateInput) -> AssessedCall:

@@ -75,8 +75,9 @@ def _follow(
         trace.disk.spelt_rightly = state.cwd
     walker = Walker(trace)
     try:
-        if action.tool is Tool.SHELL:
+        if action.tool in (Tool.SHELL, Tool.MCP):
             surroundings.knowledge.refresh()
+        if action.tool is Tool.SHELL:
             walker.follow(action.command, state)
         else:
             follow_tool(action, Call(walker, state, action.name))

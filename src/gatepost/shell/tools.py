@@ -5,8 +5,10 @@ import re
 
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import EffectKind, FileEffect, McpCall, Spawn
+from gatepost.core.calls.gate import SERVER
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
+from gatepost.shell.mcp.effects import follow_mcp
 from gatepost.shell.programs.network import request
 from gatepost.shell.programs.own import follow_own_tool
 from gatepost.shell.value import Value
@@ -26,6 +28,8 @@ def follow_tool(action: Action, call: Call) -> None:
             call.network(EffectKind.FETCH)
             for url in action.urls:
                 request(call, Value(url))
+        case Tool.MCP if action.server != SERVER:
+            follow_mcp(action, call)
         case Tool.MCP:
             call.record(McpCall(part=call.part, server=action.server, tool=action.name))
             follow_own_tool(action, call)

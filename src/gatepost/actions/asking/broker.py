@@ -32,7 +32,7 @@ def way_to_approve(ask: Ask, mode: Mode) -> str:
     )
     if profile_of(ask.host).capabilities.asks_through_tool and mode is not Mode.UNATTENDED:
         way = f"To put it to the person now, call Gatepost's `ask` tool with id={ask.id}. {way}"
-    if ask.permits:
+    if ask.permits or ask.family:
         way += f" With `--for session`, a yes also covers {ask.covers}."
     return f"{way} Then make exactly the same call again."
 
@@ -125,9 +125,7 @@ class Broker:
             raise _misfit(
                 f"Ask {id} is for a call, and wants a yes or a no.", f"gatepost asks allow {id}"
             )
-        scope = scope or (
-            AnswerScope.ALWAYS if ask.family and state is AskState.ALLOWED else AnswerScope.ONCE
-        )
+        scope = scope or AnswerScope.ONCE
         if ask.each_time and state is AskState.ALLOWED and scope is not AnswerScope.ONCE:
             raise _misfit(
                 f"Ask {id} needs a person each time, so it is allowed once.",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from gatepost.actions import pipeline
 from gatepost.actions.asking.approval_key import approval_key
 from gatepost.actions.asking.broker import Broker, settled, way_to_approve
 from gatepost.actions.asking.devices import Devices
@@ -13,8 +14,7 @@ from gatepost.actions.asking.permits import permits_for
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe
 from gatepost.actions.rating import tools
-from gatepost.core.calls.action import Tool
-from gatepost.core.calls.effect import Effect, EffectKind
+from gatepost.core.calls.effect import Effect, EffectKind, McpCall
 from gatepost.core.calls.event import Event, Ruling
 from gatepost.core.calls.flat_effect import flatten
 from gatepost.core.calls.gate import CONSENT
@@ -34,7 +34,7 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
     family = None
     if decision.stage not in _UNVOUCHED:
         ground = (decision.stage, decision.rule)
-    elif not questions:
+    elif not questions and _only_the_tool_is_unknown(call):
         family = tools.family(call.action)
     permits = permits_for(call)
     question_keys = [question.key for question in questions]
@@ -52,6 +52,11 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
         permits=permits.keys,
         covers=family.description if family else permits.description,
     )
+
+
+def _only_the_tool_is_unknown(call: AssessedCall) -> bool:
+    """Return whether nothing in an MCP call's arguments would stop it."""
+    return all(isinstance(rating.effect, McpCall) for rating, _ in pipeline.stops(call))
 
 
 def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
@@ -120,14 +125,12 @@ class AskRouter:
 
     def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
         """Leave an ask to the host's dialog. A yes to a call that was merely unknown is remembered."""
-        grave = call.action.tool is Tool.MCP and not ask.family
-        if not (decision.stage in _UNVOUCHED or ask.permits) or ask.each_time or grave:
+        if ask.each_time or not (decision.stage in _UNVOUCHED or ask.permits):
             return decision
         self._asks.show(ask.session, tools.call_key(call.action), self._redacted(ask))
         covered = ask.covers or "this very call"
-        if not ask.family:
-            covered += ", in this session"
-        return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
+        reason = f"{decision.reason} A yes is remembered for {covered}, in this session."
+        return replace(decision, reason=reason)
 
     def _to_device(
         self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
@@ -175,11 +178,7 @@ class AskRouter:
 
     def remember(self, ask: Ask) -> None:
         """Store a yes to an ask. Its call has run, so the person gave that answer in the dialog."""
-        self._durable.asks.add(
-            settled(
-                ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION
-            )
-        )
+        self._durable.asks.add(settled(ask, AskState.ALLOWED, AnswerScope.SESSION))
 
     def _redacted(self, ask: Ask) -> Ask:
         effects = tuple(map(self._redact, ask.effects))

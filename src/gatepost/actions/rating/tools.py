@@ -1,6 +1,5 @@
-"""What is known of MCP tools and helpers, which is little more than their names."""
+"""Helpers for the calls of MCP tools, Gatepost's own among them, and what plan mode may spawn."""
 
-import re
 from functools import cache
 
 from msgspec import Struct, json
@@ -11,34 +10,19 @@ from gatepost.core.calls.gate import SERVER
 from gatepost.core.data import load_data
 from gatepost.core.digest import digest
 from gatepost.ledger.user.tickets import PARAMETER
-from gatepost.system import secrets
-
-_DESTRUCTIVE_SQL = re.compile(
-    r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE
-)
-
-
-class _Verbs(Struct, frozen=True):
-    """The words in an MCP tool's name that tell what it does."""
-
-    reading: frozenset[str]
-    changing: frozenset[str]
-    grave: frozenset[str]
 
 
 class ToolKnowledge(Struct, frozen=True):
     """The content of tools.toml."""
 
     planning_helpers: tuple[str, ...]
-    verbs: _Verbs
 
 
 class Family(Struct, frozen=True):
-    """The MCP tools that one yes covers."""
+    """The calls of one MCP tool, which one yes covers as far as their arguments are harmless."""
 
     key: str
     description: str
-    reads: bool
 
 
 @cache
@@ -73,23 +57,8 @@ def call_key(action: Action) -> str:
 
 
 def family(action: Action) -> Family | None:
-    """Return the tools that one yes to this call would cover, or None if it is asked about each
-    time.
-    """
+    """Return the family of a call to another server's tool."""
     if action.tool is not Tool.MCP or is_ours(action):
         return None
-    verbs = knowledge().verbs
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", action.name)]
-    if not verbs.grave.isdisjoint(words) or any(secrets.find(action.arguments)):
-        return None
-    if not verbs.reading.isdisjoint(words) and verbs.changing.isdisjoint(words):
-        return Family(
-            f"mcp-reads:{action.server}", f"the read-only tools of {action.server}", reads=True
-        )
-    if _DESTRUCTIVE_SQL.search(" ".join(action.arguments.replace("\\n", " ").split())):
-        return None
-    return Family(
-        f"mcp:{action.server}/{action.name}",
-        f"the tool {action.name} of {action.server}",
-        reads=False,
-    )
+    description = f"the tool {action.name} of {action.server}, with harmless arguments"
+    return Family(f"mcp:{action.server}/{action.name}", description)

@@ -1,6 +1,7 @@
 """`gatepost explain`: the action gate's decision on a command that is not run."""
 
 import shlex
+from functools import partial
 from typing import Annotated
 
 from msgspec import Struct
@@ -10,8 +11,10 @@ from gatepost.actions import pipeline
 from gatepost.actions.analyser import Analyser
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.rule_files import with_rule_file
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
+from gatepost.app.policy import policy_layers
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import Ruling
 from gatepost.core.calls.flat_effect import FlatEffect, flatten
@@ -68,7 +71,7 @@ def explain(
     call = analyser.call(
         action, analyser.analyse(action), analyser.workspace(cwd, cwd), app.policy, mode
     )
-    decision = pipeline.decide(call)
+    decision = with_rule_file(pipeline.decide(call), partial(policy_layers, app), lambda _: "")
     return Explanation(
         secrets.redact(line),
         decision.ruling,

@@ -1,6 +1,6 @@
 """`gatepost verdicts`: reads the action gate's log, and replays it under another policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.actions.analyser import Analyser
+from gatepost.actions.preview import Preview, UnseenCall, preview
 from gatepost.actions.replay import ChangedRuling, changes, past_calls
 from gatepost.actions.suggestions import RuleSuggestion, suggestions
 from gatepost.app import App
@@ -16,6 +17,8 @@ from gatepost.config import Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.calls.event import Ruling
 from gatepost.core.error import Exit, GatepostError
+from gatepost.hosts.registry import HOSTS
+from gatepost.hosts.transcripts import past_actions
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.decisions import Day, LoggedDecision
 from gatepost.ledger.user.search import DecisionSearch
@@ -62,7 +65,7 @@ class Suggestions(Struct, frozen=True):
     file: str  # the user's config
 
 
-@operation("verdicts", Who.ANYONE, Changes.NOTHING)
+@operation("verdicts", Who.ANYONE, Changes.NOTHING, operator_flag="transcripts")
 def verdicts(
     app: App,
     *,
@@ -80,11 +83,21 @@ def verdicts(
     suggest: Annotated[
         bool, "Propose the narrowest rules that would have saved the most prompts."
     ] = False,
-) -> Verdicts | Days | Replay | Suggestions:
+    transcripts: Annotated[
+        bool, "With --replay, read your hosts' own past sessions instead of the log."
+    ] = False,
+) -> Verdicts | Days | Replay | Suggestions | Preview:
     """List what the action gate decided, or try a policy on it."""
     if sum((days, replay, suggest)) > 1 or (policy and not (replay or suggest)):
         message = "Give one of --days, --replay and --suggest. --policy goes with the last two."
         raise GatepostError("usage", message, "gatepost verdicts --help", Exit.USAGE)
+    if transcripts:
+        if not replay:
+            message = "--transcripts goes with --replay."
+            command = "gatepost verdicts --replay --transcripts"
+            raise GatepostError("usage", message, command, Exit.USAGE)
+        calls = _in_transcripts(app, limit or _REPLAYED)
+        return preview(calls, Analyser(app.places, app.env), _policies(app, policy))
     with UserLedger(app.places) as ledger:
         entries = ledger.decisions.newest(
             session, (Ruling.ASK, Ruling.DENY) if stopped or suggest else tuple(Ruling)
@@ -129,6 +142,13 @@ def search(
     with UserLedger(app.places) as ledger, closing(DecisionSearch(app.places, ledger)) as index:
         found = index.find(words, ruling or "", session, before, limit + 1)
     return Matches(tuple(found[:limit]), found[limit - 1].id if found[limit:] else None)
+
+
+def _in_transcripts(app: App, most: int) -> Iterator[UnseenCall]:
+    """Yield the latest calls of each host."""
+    for host in HOSTS.values():
+        for directory, action in islice(past_actions(host, app.env), most):
+            yield UnseenCall(host.name, directory, action)
 
 
 def _policies(app: App, draft: str) -> Callable[[str], Policy]:

@@ -3,6 +3,8 @@
 import json
 import time
 
+from gatepost.actions.preview import Preview
+from gatepost.actions.suggestions import RuleSuggestion
 from gatepost.core.calls.event import Ruling
 from gatepost.core.text import counted, headline
 from gatepost.ledger.user.decisions import Day, LoggedDecision
@@ -104,8 +106,34 @@ def show_suggestions(result: Suggestions, page: Page) -> None:
     page.line(
         f"# These would have saved {saved:,} of {prompts}. Those that you trust go in {result.file}"
     )
+    _rules(result.suggestions, page)
+
+
+@show.register
+def show_preview(result: Preview, page: Page) -> None:
+    for stop in result.stopped[:_MOST_CHANGES]:
+        times = Style.DIM(f"  ({stop.calls:,} times)" if stop.calls > 1 else "")
+        page.line(ruling(stop.decision.ruling), "  ", headline(stop.subject), times)
+        page.block(stop.decision.reason, indent=4, style=Style.DIM)
+    more = len(result.stopped) - _MOST_CHANGES
+    if more > 0:
+        page.line(Style.DIM(f"and {more:,} more, which --json shows"))
+    stopped = sum(stop.calls for stop in result.stopped)
+    page.line(
+        f"{stopped:,} of {counted(result.replayed, 'past call')} would have asked or been refused, "
+        "on today's files and with no answer remembered."
+    )
+    if result.skipped:
+        page.line(f"Left out: {counted(result.skipped, 'call')} in folders that no longer exist.")
+    if result.suggestions:
+        page.line()
+        page.line("# These rules would spare some. Put those that you trust in your config.")
+        _rules(result.suggestions, page)
+
+
+def _rules(suggestions: tuple[RuleSuggestion, ...], page: Page) -> None:
     page.line("[rules]\nallow = [")
-    for suggestion in result.suggestions:
+    for suggestion in suggestions:
         comment = f"  # {suggestion.saves:,}, such as: {headline(suggestion.examples[0], 60)}"
         page.line(f"    {json.dumps(suggestion.rule, ensure_ascii=False)},", Style.DIM(comment))
     page.line("]")

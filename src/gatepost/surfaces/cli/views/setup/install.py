@@ -32,4 +32,5 @@ def show_installed(result: Installed, page: Page) -> None:
         )
     else:
         page.line("In new sessions, routine calls run and dangerous ones ask.")
+    page.line("To see what would have asked so far: gatepost verdicts --replay --transcripts")
     page.next("gatepost doctor")
