@@ -92,6 +92,18 @@ class Inventory:
             marks = {os.fsencode(path): mark(self._root / path) for path in committed}
             self._write(_Listing(self._head(), listing.marks | marks))
 
+    def listed(self) -> set[str]:
+        """Return the paths that are listed, whatever has become of their files."""
+        listing = self._read()
+        return set(map(os.fsdecode, listing.marks)) if listing else set()
+
+    def has_more(self) -> bool:
+        """Return whether there is a list, and the checkout has files or commits beyond it."""
+        listing = self._read()
+        if listing is None:
+            return False
+        return bool(self._unlisted(listing)) or listing.head != self._head()
+
     def save_the_rest(self) -> Saved | None:
         """Save what is not listed, and drop the list. The checkout may be cleared once this has returned."""
         saved = self._save_unlisted() if self._root.exists() else None

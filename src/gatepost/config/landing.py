@@ -32,6 +32,10 @@ class Land(Section, frozen=True):
         tuple[str, ...],
         about("gitignore patterns for further paths whose change waits for a person"),
     ] = ()
+    carry: Annotated[
+        bool, about("a person's pass holds for a rebuilt candidate with the very same change")
+    ] = True
+    confirm: Annotated[bool, about("ask a person too, once the reviewer has passed it")] = False
     unchecked: Annotated[bool, about("land although no check is defined")] = False
     max_tokens: Annotated[Count | None, about("a goal's budget of tokens")] = None
     max_seconds: Annotated[

@@ -1,9 +1,11 @@
 """Which files differ between two trees. This is the one reader of git's `--raw` output."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from gatepost.core.digest import digest
 from gatepost.git import Git
 from gatepost.git.blobs import is_large
 from gatepost.git.entries import GITLINK, Entry
@@ -66,6 +68,20 @@ def differences(git: Git, old: str, new: str) -> dict[str, Change]:
     """Return how two trees differ, by path. A rename is a deletion and an addition."""
     changes = parse(git.fields("diff-tree", *RAW, "--no-renames", old, new))
     return {change.path: change for change in changes}
+
+
+def digest_of(changes: Iterable[Change]) -> str:
+    """Return a digest of every changed path's mode and blob, before and after.
+
+    It is the same whether or not git has paired deletions and additions into renames.
+    """
+    versions = {
+        (side, os.fsencode(version.path), version.mode, version.id)
+        for change in changes
+        for side, version in (("before", change.before), ("after", change.after))
+        if version
+    }
+    return digest(sorted(versions))
 
 
 def intended_additions(git: Git, tree: str) -> dict[str, Entry]:

@@ -8,6 +8,7 @@ order, or start with `train/loop.py` to follow one landing.
     goals/       a goal's life: taking it in, its state machine, controls, errors and cleaning up
     verify/      building a candidate, running its checks, and having it reviewed
     attest/      signed statements of what landed, and their audit
+    takeover/    a person edits a goal's files, or reverts it; unfinished work is kept
     author/      agents that write: a change from a request, or the resolution of a conflict
     publish/     putting a judged commit on the target, or on a branch for review
     train/       what is worked on now, and in which order candidates land, on one machine

@@ -86,6 +86,7 @@ class Operation(Struct, frozen=True):
     function: Callable[..., Struct]
     # It takes over the process or names files on this machine, so the API does not offer it.
     local: bool = False
+    piped: str = ""  # a parameter for which `-` on the command line stands for standard input
 
     @property
     def word(self) -> str:
@@ -139,12 +140,13 @@ def operation(
     operator_flag: str = "",
     tool: str = "",
     local: bool = False,
+    piped: str = "",
 ) -> Callable[[F], F]:
     """Declare a function as an operation. `Access` and `Operation` describe the arguments."""
     access = Access(who, changes, only_with, operator_flag)
 
     def declare(function: F) -> F:
-        _declared[name] = Operation(name, access, tool, function, local)
+        _declared[name] = Operation(name, access, tool, function, local, piped)
         return function
 
     return declare

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gatepost.actions.asking.broker import Broker
 from gatepost.core.calls.gate import RoleGate, RoleLimits
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.ledger.user.database import UserLedger
 from gatepost.session.role_gate import LimitedRoleGate
 from gatepost.session.sessions import Sessions
@@ -25,5 +26,11 @@ def granted_role_gate(
         try:
             yield LimitedRoleGate(sessions, limits, token)
         finally:
-            for session in ledger.sessions.revoke(token):
+            ended = ledger.sessions.revoke(token)
+            for session in ended:
                 Broker(ledger).orphan(session.id)
+        was_stopped = any(ledger.steering.stopped(session.id) for session in ended)
+        if was_stopped and limits.writes and not limits.helper:
+            # A stopped agent ends its turn as if it had finished.
+            message = f"The {limits.role} was stopped, so its work is unfinished."
+            raise GatepostError(ErrorCode.SESSION_STOPPED, message, "gatepost status")

@@ -35,19 +35,6 @@ def test_a_persons_no_fails_the_goal(landing_repo, repo):
     repo.gatepost("goal", "verdict", "g1", "pass", code=1)
 
 
-def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(landing_repo, repo):
-    landing_repo.govern(reviewer=None)
-    seen = repo.branch("feature", {"a": ""})
-    landing_repo.land("feature")
-    moved = landing_repo.outside_commit({"b": ""})
-    repo.gatepost("goal", "verdict", "g1", "pass", code=3)
-    assert (
-        "is now"
-        in repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", seen, code=1).stderr
-    )
-    assert landing_repo.tip == moved
-
-
 @pytest.mark.one_machine
 def test_a_person_at_a_terminal_sees_the_diff_and_answers(landing_repo, repo):
     landing_repo.govern(reviewer=None)

@@ -113,6 +113,13 @@ class Waiver(StoredRecord, frozen=True):
     reason: str
 
 
+class Handover(StoredRecord, frozen=True):
+    """The files that a person was given to edit, and where."""
+
+    files: Candidate
+    clone: str
+
+
 class Goal(StoredRecord, frozen=True, kw_only=True):
     """A change that is to land, written by a person or still to be written by an agent."""
 
@@ -137,6 +144,8 @@ class Goal(StoredRecord, frozen=True, kw_only=True):
     handoff: str = ""  # the implementer's account of the change
     source: Candidate | None = None  # the change, from which each candidate is built
     candidate: Candidate | None = None
+    draft: Candidate | None = None  # a paused agent's work, or a person's edits: not yet `source`
+    handover: Handover | None = None  # while a person has the goal's files
     waivers: tuple[Waiver, ...] = ()
     fresh_after: int = 0  # verdicts up to this history entry were set aside by a move or a retry
     node: str = ""  # in a fleet, who has taken this occurrence, and

@@ -64,6 +64,8 @@ class Judged(_Fact, frozen=True, tag="judged"):
     by: str
     usage: Usage = Usage()
     confinement: str = "none"
+    change: str = ""  # in a person's verdict, the digest of the change that they read
+    dropped_redirect: str = ""  # a step that the reviewer named, and had no leave to
 
 
 class Decided(_Fact, frozen=True, tag="decided"):

@@ -270,6 +270,7 @@ def _status(landing: Landing) -> AuditStatus:
 
 
 def _detail(landing: Landing, newer: bool) -> str:
+    read = landing.carried_from or ""
     facts = {
         f"merged on a newer base than {landing.base[:10]}": newer,
         f"bypassed {', '.join(landing.bypassed) or 'nothing'}": landing.forced or landing.bypassed,
@@ -277,5 +278,6 @@ def _detail(landing: Landing, newer: bool) -> str:
         "no checks, by policy": landing.no_checks,
         "no reviewer, by policy": landing.no_reviewer,
         f"reviewer: {landing.reviewer}": landing.verdict == "pass" and not landing.no_reviewer,
+        f"a person passed the same change as {read[:10]}": read,
     }
     return "; ".join(fact for fact, holds in facts.items() if holds)

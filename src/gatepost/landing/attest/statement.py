@@ -34,7 +34,9 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     checks: tuple[AttestedCheck, ...]
     verdict: Literal["pass", "fail", "none"]
     reviewer: str  # who gave the verdict
-    approver: str = ""  # who let a change to the gates through
+    approver: str = ""  # the person who confirmed it, or let a change to the gates through
+    # the commit that the person read, if that was the same change on another base
+    carried_from: ObjectName | None = None
     rewrites: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()
     bypassed: tuple[str, ...] = ()

@@ -4,13 +4,15 @@ from msgspec.structs import replace
 
 from gatepost.config.roles import Binding
 from gatepost.core.agent import PersonNeeded
-from gatepost.core.error import GatepostError, Problem
+from gatepost.core.error import ErrorCode, GatepostError, Problem
 from gatepost.core.goals.goal import Goal
+from gatepost.core.goals.history import Noted
 from gatepost.core.stop import Stop
 from gatepost.landing.author import authoring
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals import errors
+from gatepost.landing.goals import controls, errors, steps
 from gatepost.landing.goals.crashes import Attempts
+from gatepost.landing.takeover import drafts
 
 
 def author_attempts(context: LandingContext, goal: Goal) -> Attempts:
@@ -25,7 +27,10 @@ def author(context: LandingContext, goal: Goal, stop: Stop) -> None:
             context = context.at(tip)
             authoring.work_on(context, goal, tip, stop)
     except GatepostError as error:
-        errors.fail(context, goal, error, context.target.last_seen())
+        if error.code == ErrorCode.SESSION_STOPPED:
+            controls.pause(context.goals, goal, "paused, since its agent was stopped")
+        else:
+            errors.fail(context, goal, error, context.target.last_seen())
     except PersonNeeded:
         waiting = Problem(
             "person-needed",
@@ -33,6 +38,19 @@ def author(context: LandingContext, goal: Goal, stop: Stop) -> None:
             "gatepost run",
         )
         context.goals.change(goal, lambda current: replace(current, waiting=waiting))
+    finally:
+        _keep_work_if_paused(context, goal)
+
+
+def _keep_work_if_paused(context: LandingContext, goal: Goal) -> None:
+    now = context.goals.get(goal.number)
+    if not steps.is_paused(now):
+        return
+    try:
+        drafts.keep_agents_work(context, now)
+    except GatepostError as error:
+        text = f"The unfinished work of {goal.id} was not committed. {error.problem.message}"
+        context.goals.record(now, Noted(text, notable=True))
 
 
 def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:

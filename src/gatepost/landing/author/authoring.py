@@ -36,7 +36,7 @@ def work_on(context: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
             source, handoff = Writing(context, goal, tip, stop).write()
             context.fleet.share(context, goal, source)
             products = {"source": source, "candidate": None, "handoff": handoff, "authored": True}
-            _advance(context, goal, Step.QUALITY, **products)
+            _advance(context, goal, Step.QUALITY, draft=None, **products)
 
 
 def _advance(context: LandingContext, goal: Goal, step: Step, **products: object) -> None:

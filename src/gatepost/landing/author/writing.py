@@ -64,7 +64,7 @@ class Writing:
         if source.tree == context.clone.git.tree_of(source.base):
             message = "The implementer changed nothing."
             raise GatepostError("no-change", message, retry_command(goal))
-        if source.tree != self.start.tree:
+        if source.tree != self.start.tree or goal.draft:
             return
         history = context.goals.history(goal.number)
         if is_being_repaired(history):
@@ -77,6 +77,13 @@ class Writing:
         context = self.context
         goal = self.goal
         git = context.clone.git
+        if goal.draft and context.fleet.obtain(context, goal.draft.commit):
+            # It may hold a person's edits, so it is kept even if it conflicts with the target.
+            self.facts["unfinished_work"] = (
+                "The checkout holds unfinished work, which a person may have edited. Keep their "
+                "edits, and finish it."
+            )
+            return goal.draft
         for earlier in (goal.candidate, goal.source):
             if earlier is None or not context.fleet.obtain(context, earlier.commit):
                 continue

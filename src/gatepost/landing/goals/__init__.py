@@ -7,6 +7,7 @@ errors.py, crashes.py      how a goal fails, and fails alone
 remedies.py, holds.py      what is tried again, and waiting for an outage to end
 verdicts.py                which recorded verdict counts
 status.py, history_text.py where a goal is and what happened to it, in words
+recent.py                  what has landed lately, and at what cost
 pins.py, withheld.py       keeping a goal's commits
 clearing.py, leftovers.py  removing what a goal no longer needs
 """

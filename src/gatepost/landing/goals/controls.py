@@ -2,13 +2,12 @@
 
 from msgspec.structs import replace
 
-from gatepost.core.agent import Verdict
 from gatepost.core.error import ErrorCode, Exit, GatepostError
-from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step, Waiver
+from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, LandingResult, Step, Waiver
 from gatepost.core.goals.history import Built, Checked, Entered, Judged, Requested, Waived
-from gatepost.core.text import nearest, short
+from gatepost.core.text import nearest
 from gatepost.landing.goals import steps
-from gatepost.landing.goals.verdicts import PERSON, subject
+from gatepost.landing.goals.verdicts import change_subject
 from gatepost.ledger.clone.goals import Goals
 
 
@@ -17,7 +16,8 @@ def redirect(
 ) -> Goal:
     """Move a goal, or with no step retry it.
 
-    A move sets the goal's verdicts aside. A retry does so only after a verdict that said no.
+    A move sets the goal's verdicts aside, unless it cancels the goal. A retry does so only after a
+    verdict that said no.
     """
     with goals.transaction():
         goal = goals.current(goal)
@@ -28,10 +28,26 @@ def redirect(
             moved = steps.retry(goal, notes)
             why = f"retried by {who}"
         was_rejected = goal.failure and goal.failure.problem.code == ErrorCode.REVIEW_FAILED
-        if step or was_rejected:
+        if (step or was_rejected) and step is not Step.CANCELLED:
             moved = replace(moved, fresh_after=goals.last_sequence())
         moved = replace(moved, delivery=via or goal.delivery)
         return goals.change(goal, lambda _: moved, Entered(moved.step, why, notes))
+
+
+def pause(goals: Goals, goal: Goal, why: str) -> Goal:
+    """Stop whatever runs for a goal, and keep it where it is until an operator resumes it."""
+    if steps.is_paused(goal):
+        return goal
+    return goals.change(goal, steps.pause, Entered(goal.step, why))
+
+
+def resume(goals: Goals, goal: Goal) -> Goal:
+    """Let a paused goal go on. A draft that no agent is to finish goes through the gates."""
+    if goal.draft and goal.step in GATES:
+        return redirect(goals, goal, Step.QUALITY, "", "an operator")
+    if steps.is_running(goal):
+        return goal
+    return goals.change(goal, steps.resume, Entered(goal.step, "resumed by an operator"))
 
 
 def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
@@ -48,23 +64,29 @@ def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
     return goals.change(goal, lambda current: steps.new_round(current, request), *facts)
 
 
-def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None) -> Goal:
-    """Record a person's verdict. `commit` is the candidate that the person saw, if named."""
+def awaiting_verdict(goal: Goal) -> Candidate:
+    """Return the candidate that waits for a person's verdict, or raise if none does."""
+    waiting = goal.waiting
+    if goal.candidate is None or waiting is None or waiting.code != ErrorCode.VERDICT_NEEDED:
+        message = f"{goal.id} is not waiting for a verdict: it is in {goal.step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    return goal.candidate
+
+
+def built_as(goals: Goals, goal: Goal, commit: str, *, after: int = 0) -> Candidate | None:
+    """Return the goal's candidate that a prefix names, if it was built after a history entry."""
+    for entry in reversed(goals.history(goal.number)):
+        fact = entry.fact
+        if entry.sequence > after and isinstance(fact, Built) and names(commit, fact.candidate):
+            return fact.candidate
+    return None
+
+
+def give_verdict(goals: Goals, goal: Goal, judged: Judged) -> Goal:
+    """Record a person's verdict, and let the goal that waits for it go on."""
     with goals.transaction():
-        goal = goals.current(goal)
-        candidate = goal.candidate
-        waiting = goal.waiting
-        if candidate is None or waiting is None or waiting.code != ErrorCode.VERDICT_NEEDED:
-            message = f"{goal.id} is not waiting for a verdict: it is in {goal.step}."
-            raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
-        if commit and not _names(commit, candidate):
-            message = f"The candidate of {goal.id} is now {short(candidate.commit)}, not {commit}"
-            raise GatepostError("stale-candidate", message, f"gatepost goal show {goal.id}")
-        goals.record(
-            goal,
-            Judged(candidate.base, candidate.commit, verdict, "person"),
-            subject(candidate, PERSON),
-        )
+        awaiting_verdict(goals.current(goal))
+        goals.record(goal, judged, change_subject(judged.change))
         return goals.change(goal, lambda current: replace(current, waiting=None))
 
 
@@ -106,22 +128,19 @@ def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
 
 
 def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goal:
-    """Have one of the goal's commits published, whatever its checks and review said."""
-    built = [
-        entry.fact.candidate
-        for entry in goals.history(goal.number)
-        if isinstance(entry.fact, Built)
-    ]
-    pinned = [
-        candidate for candidate in (goal.source, *built) if candidate and _names(commit, candidate)
-    ]
-    if not pinned:
+    """Have one of the goal's commits published, whatever the gates said, unless it has landed."""
+    if goal.result and steps.has_landed(goal) and names(commit, goal.result):
+        return goal
+    pinned = built_as(goals, goal, commit)
+    if pinned is None and goal.source and names(commit, goal.source):
+        pinned = goal.source
+    if pinned is None:
         message = f"{commit} is not a pinned candidate of {goal.id}"
         raise GatepostError("no-such-candidate", message, f"gatepost goal show {goal.id}")
 
     def forced(current: Goal) -> Goal:
         return replace(
-            steps.enter(current, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason
+            steps.enter(current, Step.GOVERNANCE, forced=True), candidate=pinned, forced=reason
         )
 
     return goals.change(goal, forced, Entered(Step.GOVERNANCE, "forced", reason))
@@ -132,6 +151,12 @@ def force_done(goals: Goals, goal: Goal, reason: str) -> Goal:
     return goals.change(goal, lambda current: steps.enter(current, Step.DONE, forced=True), entered)
 
 
-def _names(prefix: str, candidate: Candidate) -> bool:
+def moved_on(name: str) -> GatepostError:
+    """Return the error for a decision about a goal that is no longer as it was seen."""
+    message = f"{name} has moved on since you saw it."
+    return GatepostError("stale", message, f"gatepost goal show {name}")
+
+
+def names(prefix: str, candidate: Candidate | LandingResult) -> bool:
     """Return whether a prefix of at least seven characters names the candidate's commit."""
     return len(prefix) >= 7 and candidate.commit.startswith(prefix.lower())

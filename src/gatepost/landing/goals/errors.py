@@ -22,6 +22,7 @@ from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.controls import redirect
 from gatepost.landing.goals.crashes import Attempts
+from gatepost.landing.goals.recent import remedy_subject
 from gatepost.landing.goals.remedies import choose_remedy
 from gatepost.landing.pauses import GoalPauses
 
@@ -99,7 +100,7 @@ def _remedy_or_give_up(context: LandingContext, goal: Goal, *why: Noted) -> None
         if chosen is None:
             goals.change(goal, _failed, Entered(Step.FAILED))
             return
-        goals.record(goal, chosen)
+        goals.record(goal, chosen, remedy_subject(chosen.remedy))
         setting = f"[on_error] {chosen.remedy}"
         match chosen.remedy:
             case Remedy.REPAIR:

@@ -47,7 +47,7 @@ def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list
     for goal in goals:
         for commit in {
             goal.submitted,
-            *(made.commit for made in (goal.source, goal.candidate) if made),
+            *(made.commit for made in (goal.source, goal.candidate, goal.draft) if made),
         }:
             found[commit].append(goal)
     for entry in history:

@@ -41,6 +41,7 @@ def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
         forced="",
         node="",
         assigned="",
+        handover=None,
     )
 
 
@@ -69,9 +70,11 @@ def move(goal: Goal, step: Step, notes: str = "") -> Goal:
         moved = replace(moved, source=None, candidate=None, branch="", submitted="")
     if step in (Step.TODO, Step.PLAN) and not moved.branch:
         moved = replace(moved, plan=None, source=None, candidate=None)
+    if step is Step.QUALITY and moved.draft:
+        moved = replace(moved, source=moved.draft, candidate=None, draft=None)
     if step is Step.QUALITY and moved.source is None:
         step = Step.IMPLEMENT
-    if step is Step.IMPLEMENT and moved.plan is None and moved.source is None:
+    if step is Step.IMPLEMENT and moved.plan is None and not (moved.source or moved.draft):
         step = Step.PLAN
     return enter(moved, step)
 
@@ -84,6 +87,25 @@ def retry(goal: Goal, notes: str = "") -> Goal:
     if has_landed(goal):
         return enter(goal, Step.QUALITY)
     return move(goal, goal.failure.step, notes)
+
+
+def pause(goal: Goal) -> Goal:
+    """Begin a new occurrence of the same step, in which the goal waits to be resumed."""
+    _require_under_way(goal, "paused")
+    message = f"{goal.id} is paused in {goal.step}. To edit it: gatepost goal checkout {goal.id}"
+    waiting = Problem(ErrorCode.PAUSED, message, f"gatepost goal resume {goal.id}")
+    return replace(again(goal), waiting=waiting)
+
+
+def resume(goal: Goal) -> Goal:
+    _require_under_way(goal, "resumed")
+    return replace(again(goal), waiting=None, handover=None)
+
+
+def _require_under_way(goal: Goal, done: str) -> None:
+    if goal.step not in (*AUTHORING, *GATES):
+        message = f"{goal.id} cannot be {done}: it is in {goal.step}, where nothing runs for it."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
 
 
 def new_round(goal: Goal, request: str) -> Goal:
@@ -137,6 +159,10 @@ def is_back(goal: Goal, step: Step) -> bool:
     """Return whether a step comes no later than the one that the goal is in, or failed in."""
     reached = goal.failure.step if goal.failure else goal.step
     return step in ORDER and ORDER.index(step) <= ORDER.index(reached)
+
+
+def is_paused(goal: Goal) -> bool:
+    return goal.waiting is not None and goal.waiting.code == ErrorCode.PAUSED
 
 
 def is_running(goal: Goal) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, Step, Strategy
-from gatepost.core.goals.history import Entered
+from gatepost.core.goals.history import Entered, Noted
 from gatepost.core.text import nearest, printable, short
 from gatepost.git.checkout.status import status
 from gatepost.git.refs import branches
@@ -164,6 +164,36 @@ def _retire_earlier(goals: Goals, draft: Goal) -> None:
         if is_earlier and not steps.has_landed(goal):
             entered = Entered(Step.CANCELLED, why)
             goals.change(goal, lambda current: steps.enter(current, Step.CANCELLED), entered)
+
+
+def mended(context: LandingContext, goal: Goal) -> Goal | None:
+    """Return a draft for the commit that the goal's branch has moved to, if it has anything new."""
+    draft = _draft(context, goal.branch, context.target.last_seen())
+    if draft is None or draft.submitted == goal.submitted:
+        return None
+    _pin_and_share(context, replace(draft, number=goal.number))
+    return draft
+
+
+def take_commits(goals: Goals, goal: Goal, draft: Goal) -> Goal:
+    """Make a mended branch's commits the change of a failed goal, which is then to be retried."""
+
+    def updated(current: Goal) -> Goal:
+        assert current.failure
+        return replace(
+            current,
+            request=draft.request if current.round == 1 else current.request,
+            submitted=draft.submitted,
+            source=draft.source,
+            candidate=None,
+            draft=None,
+            authored=False,
+            handoff="",
+            failure=replace(current.failure, step=Step.QUALITY),
+        )
+
+    text = f"{goal.branch} has moved to {short(draft.submitted)}, which is taken instead"
+    return goals.change(goal, updated, Noted(text))
 
 
 def submit_range(context: LandingContext, text: str) -> Goal:

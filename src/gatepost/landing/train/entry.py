@@ -15,7 +15,7 @@ from gatepost.landing.context import LandingContext, RemoteJob, remake_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.crashes import Attempts, blaming
 from gatepost.landing.goals.pins import pin
-from gatepost.landing.goals.verdicts import PERSON, standing_verdict
+from gatepost.landing.goals.verdicts import PERSON, persons_fail, persons_verdict
 from gatepost.landing.leaks import Leak, leaks_of, refuse_leaks
 from gatepost.landing.train.candidates import build_key, candidate_for, is_fixed
 from gatepost.landing.train.evidence import Evidence, describe_landing, evidence_when_forced
@@ -53,6 +53,7 @@ class TrainEntry:
         self.results: list[CheckResult] = []
         self.stop = stop or Stop()
         self.needs_person = False
+        self.was_read_at_terminal = False  # and the target has not been looked at since
         self.attempts = train_attempts(context, goal.number)
         self._leaks: list[Leak] = []
         self._may_crash = bool(self.attempts.unfinished)
@@ -97,6 +98,10 @@ class TrainEntry:
         try:
             with blaming(self.goal):
                 self.attempts.begin(self.goal)
+                refused = None if self.goal.forced else persons_fail(self.context.goals, self.goal)
+                if refused:
+                    self.conclude(Rejected(refused))
+                    return
                 built = candidate_for(self.context, self.goal, self.base)
                 if not isinstance(built, Candidate):
                     self.conclude(built)
@@ -159,10 +164,20 @@ class TrainEntry:
         context = self.context
         reviewer = context.policy.binding("reviewer")
         person_reviews = reviewer is not None and reviewer.person
-        self.needs_person = bool(self.analysis.gate_changes or person_reviews)
-        if self.needs_person and not context.attended:
-            given = standing_verdict(context.goals, self.goal, self.candidate, PERSON)
+        self.needs_person = bool(
+            self.analysis.gate_changes or person_reviews or context.policy.land.confirm
+        )
+        given = self._persons_verdict()
+        if given and given.verdict.verdict == "fail":
+            self.conclude(Rejected(given))
+        elif self.needs_person and not context.attended:
             self._will_wait_for_person = given is None
+
+    def _persons_verdict(self) -> Judged | None:
+        context = self.context
+        carry = context.policy.land.carry
+        change = self.analysis.change
+        return persons_verdict(context.goals, self.goal, self.candidate, change, carry=carry)
 
     def restart_from(self, source: Candidate, why: str) -> None:
         """Replace the goal's source commit, and send it back through the checks and the review."""
@@ -221,13 +236,16 @@ class TrainEntry:
 
     def ask_person(self) -> Judged | None:
         """Return a person's verdict. With nobody there, make the goal wait for `goal verdict`."""
+        given = self._persons_verdict()
+        if given:
+            return given
         try:
-            answer = self._review(self.context.with_role("reviewer", PERSON)).by(PERSON)
+            answer = self._review(self.context.with_role("reviewer", PERSON)).by_person()
         except PersonNeeded:
             waiting = verdict_needed(self.context, self.goal, self.candidate, self.analysis)
             self.context.goals.change(self.goal, lambda goal: replace(goal, waiting=waiting))
             return None
-        assert isinstance(answer, Judged)
+        self.was_read_at_terminal = True
         return answer
 
     def _review(self, context: LandingContext) -> CandidateReview:

@@ -11,7 +11,7 @@ from gatepost.core.goals.history import Judged
 from gatepost.core.sandbox import lacks_of
 from gatepost.landing.attest.statement import AttestedCheck, Landing
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals.verdicts import standing_verdict
+from gatepost.landing.goals.verdicts import persons_verdict, standing_verdict
 from gatepost.landing.leaks import Leak
 from gatepost.landing.verify.diff_analysis import DiffAnalysis
 from gatepost.landing.verify.run_checks import last_result, waived
@@ -45,13 +45,18 @@ def evidence_when_forced(
 
     review = None
     reviewer = context.policy.binding("reviewer")
-    if reviewer:
+    if reviewer and reviewer.person:
+        carry = context.policy.land.carry
+        review = persons_verdict(context.goals, goal, candidate, analysis.change, carry=carry)
+    elif reviewer:
         review = standing_verdict(context.goals, goal, candidate, reviewer)
-        if review is None or review.verdict.verdict != "pass":
-            bypassed.append("review")
+    if reviewer and (review is None or review.verdict.verdict != "pass"):
+        bypassed.append("review")
 
     if analysis.gate_changes:
         bypassed.append("a person's verdict on a change to the gates")
+    elif context.policy.land.confirm and not (reviewer and reviewer.person):
+        bypassed.append("a person's confirmation")
     if leaks:
         bypassed.append("the scan for secrets")
     return Evidence(results, review, tuple(bypassed))
@@ -68,8 +73,12 @@ def describe_landing(
     """Return the content of the statement. `person` is a person's verdict, if one was needed."""
     verdict = evidence.review or person
     approver = ""
-    if person and analysis.gate_changes:
+    if person and (analysis.gate_changes or evidence.review):
         approver = person.by
+    read = person or evidence.review
+    carried_from = None
+    if read and read.verdict.verdict == "pass" and read.commit != candidate.commit:
+        carried_from = read.commit
     return Landing(
         target=goal.target,
         base=candidate.base,
@@ -80,6 +89,7 @@ def describe_landing(
         verdict=verdict.verdict.verdict if verdict else "none",
         reviewer=verdict.by if verdict else "",
         approver=approver,
+        carried_from=carried_from,
         rewrites=candidate.rewrites,
         waived=tuple(sorted(waived(goal, candidate))),
         bypassed=evidence.bypassed,

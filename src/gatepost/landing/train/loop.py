@@ -326,10 +326,24 @@ class Train:
             if person.verdict.verdict == "fail":
                 self._on_rejection(head, person)
                 return
+            if self._moved_while_read(head):
+                return
         head.phase = Phase.LEAVING
         statement = head.statement(review, person)
         publish = partial(integration.integrate, head.context, head.goal, head.candidate, statement)
         self._start(head, publish, then=partial(self._on_published, head))
+
+    def _moved_while_read(self, entry: TrainEntry) -> bool:
+        """Return whether the target moved while a person read the entry at a terminal.
+
+        That is no race: the entry is built again, and their pass may carry to the new candidate.
+        """
+        if not entry.was_read_at_terminal or is_fixed(entry.goal):
+            return False
+        entry.was_read_at_terminal = False
+        before = self.tip
+        self._look_at_target()
+        return self.tip != before
 
     def _on_published(self, head: TrainEntry, result: LandingResult) -> None:
         self._drop(head)

@@ -226,7 +226,7 @@ class Scheduler:
     def _wake(self) -> None:
         """Try the waiting goals again: there may be a terminal now, or their base may have moved."""
         for goal in self._goals.waiting(_ACTIVE):
-            if self._ours([goal.number]):
+            if self._ours([goal.number]) and not steps.is_paused(goal):
                 with suppress(Stopped):
                     self._goals.change(goal, lambda current: replace(current, waiting=None))
 

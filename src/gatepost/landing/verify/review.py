@@ -11,15 +11,16 @@ from gatepost.core.agent import Answer, Verdict
 from gatepost.core.error import ErrorCode, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal, Step
-from gatepost.core.goals.history import Judged
+from gatepost.core.goals.history import Judged, Noted
 from gatepost.core.stop import Stop
-from gatepost.core.text import listed, short
+from gatepost.core.text import listed, printable, short
 from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
 from gatepost.landing.context import LandingContext, after_refusal_command, retry_command
 from gatepost.landing.goals.pins import PINS, pin
-from gatepost.landing.goals.verdicts import standing_verdict, subject
-from gatepost.landing.verify.diff_analysis import DiffAnalysis
+from gatepost.landing.goals.verdicts import change_subject, standing_verdict, subject
+from gatepost.landing.verify.diff_analysis import DiffAnalysis, for_review
+from gatepost.landing.verify.rereading import Unread, unread
 from gatepost.landing.verify.run_checks import waived
 from gatepost.ledger.clone.goals import Goals
 
@@ -45,18 +46,36 @@ def verdict_needed(
         message += f" It changes the gates themselves: {listed(analysis.gate_changes)}."
     reading = f"git diff {short(candidate.base)} {short(candidate.commit)}"
     remote = context.target.remote
-    if context.fleet.spread and remote:
+    news = unread(context, goal, candidate)
+    if news:
+        message += f" {_since_the_pass(news)}"
+        reading = f"gatepost diff {goal.id}"
+    elif context.fleet.spread and remote:
         reading = f"git fetch {remote} {PINS}{candidate.commit} && {reading}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
     return Problem(ErrorCode.VERDICT_NEEDED, f"{message} To read it: {reading}", command)
 
 
+def _since_the_pass(news: Unread) -> str:
+    paths = listed(map(printable, news.paths))
+    return f"A person passed {short(news.passed)}, and it differs from that only in {paths}."
+
+
 def rejection(goal: Goal, judged: Judged) -> GatepostError:
-    """Return the goal's error for a verdict that says no."""
-    message = (
-        f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}"
-    )
-    return GatepostError(ErrorCode.REVIEW_FAILED, message.strip(), after_refusal_command(goal))
+    """Return the goal's error for a verdict that says no, and that sends the goal nowhere."""
+    lines = [f"The reviewer ({judged.by}) said no to {short(judged.commit)}", judged.verdict.notes]
+    if judged.dropped_redirect:
+        lines.append(
+            f"Its redirect to {judged.dropped_redirect} was not followed: only a project's own "
+            f"{SKILL_FILE} lets a reviewer send a goal back."
+        )
+    elif judged.verdict.redirect:
+        lines.append(
+            f"Its redirect to {judged.verdict.redirect} was not followed: a reviewer may send a "
+            f"goal back only {MAX_REDIRECTS} times."
+        )
+    message = "\n".join(line.strip() for line in lines if line.strip())
+    return GatepostError(ErrorCode.REVIEW_FAILED, message, after_refusal_command(goal))
 
 
 def redirection(goals: Goals, goal: Goal, judged: Judged) -> Step | None:
@@ -90,16 +109,14 @@ class CandidateReview:
         self.results = results
 
     def by(self, reviewer: Binding) -> Judged | Edited:
-        """Return the reviewer's verdict, or its edit. The context must have it in that role.
-
-        Raises PersonNeeded if the reviewer is a person who is away.
-        """
+        """Return an agent's verdict, or its edit. The context must have it in that role."""
         standing = standing_verdict(self.context.goals, self.goal, self.candidate, reviewer)
-        if standing:
-            return standing
-        if reviewer.person:
-            return self._record(self._ask(None, None), reviewer)
-        return self._by_agent(reviewer)
+        return standing or self._by_agent(reviewer)
+
+    def by_person(self) -> Judged:
+        """Ask a person for a verdict. Raises PersonNeeded if there is none at a terminal."""
+        judged = replace(self._judged(self._ask(None, None)), change=self.analysis.change)
+        return self._record(judged, change_subject(self.analysis.change))
 
     def _by_agent(self, reviewer: Binding) -> Judged | Edited:
         candidate = self.candidate
@@ -111,14 +128,20 @@ class CandidateReview:
             checkout.reset(candidate.commit)
             with roles.from_base(checkout, candidate.base, self.analysis.role_files):
                 answer = self._ask(checkout, instructions)
-            if not instructions:
-                answer = replace(answer, value=replace(answer.value, redirect=None))
             could_write = instructions or answer.confinement == "none"
             if could_write and answer.value.verdict == "pass":
                 tree = checkout.tree()
+        judged = self._judged(answer)
+        redirect = answer.value.redirect
+        if redirect and not instructions:
+            verdict = replace(answer.value, redirect=None)
+            judged = replace(judged, verdict=verdict, dropped_redirect=redirect)
+        if redirect and answer.value.verdict == "pass":
+            text = f"The reviewer's redirect to {redirect} was not followed: it came with a pass."
+            self.context.goals.record(self.goal, Noted(text, notable=True))
         if tree == candidate.tree:
-            return self._record(answer, reviewer)
-        self._record(answer, None)
+            return self._record(judged, subject(candidate, reviewer))
+        self._record(judged, None)
         return self._edited(tree, allowed=bool(instructions))
 
     def _ask(self, checkout: Checkout | None, instructions: str | None) -> Answer[Verdict]:
@@ -133,6 +156,11 @@ class CandidateReview:
                 f"The checkout has the base's version of {listed(analysis.role_files)}; the "
                 "diff has the change."
             )
+        shown = analysis.diff
+        news = unread(context, self.goal, candidate) if checkout is None else None
+        if news:
+            remarks.append(f"{_since_the_pass(news)} The diff shows just that.")
+            shown = for_review.diff(list(news.patches(context.clone.git)))
         facts = {
             "context": self.goal.context or context.context_at(candidate.base),
             "base": candidate.base,
@@ -150,7 +178,7 @@ class CandidateReview:
             "rewrites": candidate.rewrites,
             "remarks": remarks,
             **self._work(),
-            "diff": analysis.diff,
+            "diff": shown,
         }
         cwd = checkout.path if checkout else context.clone.root
         writes = instructions is not None
@@ -173,23 +201,21 @@ class CandidateReview:
             return {}
         return dict(self.context.work_behind(goal.source.base, goal.submitted))
 
-    def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
-        """Put a verdict into history. With no reviewer, or if it comes late, it authorises nothing."""
-        goals = self.context.goals
-        candidate = self.candidate
-        judged = Judged(
-            base=candidate.base,
-            commit=candidate.commit,
+    def _judged(self, answer: Answer[Verdict]) -> Judged:
+        return Judged(
+            base=self.candidate.base,
+            commit=self.candidate.commit,
             verdict=answer.value,
             by=answer.by,
             usage=answer.usage,
             confinement=answer.confinement,
         )
+
+    def _record(self, judged: Judged, key: str | None) -> Judged:
+        """Put a verdict into history. With no key, or if it comes late, it authorises nothing."""
+        goals = self.context.goals
         with goals.transaction():
-            key = None
-            if reviewer and goals.is_current(self.goal):
-                key = subject(candidate, reviewer)
-            goals.record(self.goal, judged, key)
+            goals.record(self.goal, judged, key if goals.is_current(self.goal) else None)
         return judged
 
     def _edited(self, tree: str, *, allowed: bool) -> Edited:

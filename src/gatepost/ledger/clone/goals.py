@@ -225,6 +225,10 @@ class Goals:
     def history(self, number: int) -> list[HistoryEntry]:
         return self._entries("goal = ? ORDER BY sequence", [number])
 
+    def with_subjects(self, number: int) -> list[HistoryEntry]:
+        """Return those of a goal's entries that were recorded under a subject."""
+        return self._entries("goal = ? AND subject IS NOT NULL ORDER BY sequence", [number])
+
     def since(self, sequence: int, most: int = _ALL) -> list[HistoryEntry]:
         return self._entries("sequence > ? ORDER BY sequence LIMIT ?", [sequence, most])
 

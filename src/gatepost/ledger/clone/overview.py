@@ -1,6 +1,8 @@
 """Questions about all goals at once."""
 
-from gatepost.ledger.store import Store
+from collections.abc import Sequence
+
+from gatepost.ledger.store import Store, placeholders
 
 
 def waiting(store: Store) -> int:
@@ -31,3 +33,21 @@ def spent(store: Store, start: float, end: float) -> tuple[int, float]:
     )
     ((tokens, cost),) = store.query(sql, [start, end])
     return int(tokens or 0), float(cost or 0)
+
+
+def landed(store: Store, start: float) -> list[int]:
+    """Return the goals that have landed since a time, the latest first."""
+    sql = "SELECT goal FROM history WHERE landed = 1 AND at >= ? ORDER BY at DESC"
+    return list(dict.fromkeys(store.column(sql, [start])))
+
+
+def goals_under(store: Store, subject: str, start: float) -> list[int]:
+    """Return the goal of each entry that has been recorded under a subject since a time."""
+    return store.column("SELECT goal FROM history WHERE subject = ? AND at >= ?", [subject, start])
+
+
+def titles(store: Store, numbers: Sequence[int]) -> dict[int, str]:
+    if not numbers:
+        return {}
+    sql = f"SELECT number, title FROM goals WHERE number IN ({placeholders(numbers)})"
+    return dict(store.query(sql, numbers))

@@ -3,15 +3,19 @@
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
+from gatepost.app.goals import goals
 from gatepost.core.calls.event import Ruling
 from gatepost.core.error import Exit, GatepostError
+from gatepost.landing.goals import controls
 from gatepost.ledger.user.asks import AskState
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Session
@@ -26,6 +30,7 @@ _LATEST = 30
 _PAGE = 500
 _POLL = 0.1
 _CURSOR = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18}){2}")
+_GOALS_CHECKOUT = re.compile(r"g[0-9]+")
 Id = Annotated[str, "The session's id, or the start of it."]
 
 
@@ -69,6 +74,7 @@ class Steered(Struct, frozen=True):
 
     session: Live
     kind: NoteKind
+    paused: str = ""  # the goal that a stop has paused
 
 
 @operation("session follow", Who.OPERATOR, Changes.NOTHING)
@@ -106,14 +112,38 @@ def send(app: App, id: Id, text: Annotated[str, "What the agent is told."]) -> S
 
 @operation("session stop", Who.OPERATOR, Changes.MORE)
 def stop(app: App, id: Id) -> Steered:
-    """End the agent's turn, and refuse its calls until you next write to it."""
-    return _steer(app, id, NoteKind.STOP)
+    """End the agent's turn, and refuse its calls until you next write to it.
+
+    If Gatepost started the agent to work on a goal, that goal is paused.
+    """
+    with UserLedger(app.places) as ledger:
+        session = named_session(ledger, id)
+    steered = _steer(app, id, NoteKind.STOP)
+    if session.run:
+        return replace(steered, paused=_pause_goal_of(app, session))
+    return steered
 
 
 @operation("session resume", Who.OPERATOR, Changes.MORE)
 def resume(app: App, id: Id) -> Steered:
     """Lift a stop without sending a message."""
     return _steer(app, id, NoteKind.RESUME)
+
+
+def _pause_goal_of(app: App, session: Session) -> str:
+    """Pause the goal in whose checkout an agent works, and return its id. Empty if there is none."""
+    directory = Path(session.directory)
+    is_ours = directory.resolve().parent.parent == app.places.checkouts.resolve()
+    named = _GOALS_CHECKOUT.match(directory.name)
+    if not (is_ours and named):
+        return ""
+    # If the goal cannot be reached from here, whoever runs the agent pauses it as the turn ends.
+    with suppress(GatepostError):
+        ledger = goals(App(directory, app.env))
+        with ledger.transaction():
+            why = f"paused, since its {session.role} was stopped"
+            return controls.pause(ledger, ledger.named(named[0]), why).id
+    return ""
 
 
 def _steer(app: App, id: str, kind: NoteKind, text: str = "") -> Steered:

@@ -1,8 +1,8 @@
 """Add goals, read their stories, and decide about them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import HistoryEntry
-from gatepost.landing.goals import controls, holds, intake
+from gatepost.landing.goals import controls, holds, intake, steps
 from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Changes, Range, Who, operation
@@ -21,19 +21,39 @@ from gatepost.operations.fleet.nodes import known_node
 from gatepost.operations.landing.proposals import refresh_proposals
 from gatepost.operations.landing.run_result import RunResult
 
+if TYPE_CHECKING:
+    from gatepost.operations.landing.goal_commits import GoalCommits
+
 Id = Annotated[str, "The goal, such as g12."]
+MoreIds = Annotated[tuple[str, ...], "Further goals. If one is refused, none is changed."]
 Notes = Annotated[str, "Words for the next agent."]
 Priority = Annotated[int, "A higher one goes first."]
 Reason = Annotated[str, "Why, for the record."]
 Expected = Annotated[int | None, "Refuse unless the goal is still in this occurrence."]
 
 
-class GoalChanged(Struct, frozen=True):
+class GoalChanged(Struct, frozen=True, omit_defaults=True):
     """Where a goal stands after a change, and the command that takes it further."""
 
     id: str
     step: Step
     occurrence: int
+    next: str
+    paused: bool = False
+
+
+class GoalsChanged(Struct, frozen=True):
+    """Where several goals stand after one change to them all."""
+
+    goals: list[GoalChanged]
+
+
+class CheckedOut(Struct, frozen=True):
+    """Where a person can edit a goal's files, and the command that takes the edits along."""
+
+    id: str
+    step: Step
+    path: str
     next: str
 
 
@@ -55,10 +75,10 @@ class Story(Struct, frozen=True):
     history: list[HistoryEntry]
 
 
-@operation("goal add", Who.ANYONE, Changes.MORE, tool="goal_add")
+@operation("goal add", Who.ANYONE, Changes.MORE, tool="goal_add", piped="text")
 def add(
     app: App,
-    text: Annotated[str, "What should change."],
+    text: Annotated[str, "What should change. On the command line, `-` reads standard input."],
     *,
     priority: Priority = 0,
     after: Annotated[tuple[str, ...], "A goal that must land before this one starts."] = (),
@@ -84,9 +104,7 @@ def submit(
     priority: Priority = 0,
 ) -> RunResult:
     """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
-    from gatepost.operations.landing import queue  # loads tree-sitter
-
-    return queue.hand_in(app, branches, strategy, priority)
+    return _commits(app).hand_in(branches, strategy, priority)
 
 
 @operation("goal list", Who.ANYONE, Changes.NOTHING, tool="goal_list")
@@ -99,14 +117,14 @@ def list_(
 ) -> GoalList:
     """List goals, the newest last."""
     ledger = goals(app)
-    steps = step or tuple(Step)
+    wanted = step or tuple(Step)
     refresh_proposals(app, ledger)
     if before:
-        page = ledger.summaries(steps, limit, ledger.named(before).number)
+        page = ledger.summaries(wanted, limit, ledger.named(before).number)
     else:
-        page = ledger.summaries(steps, limit)
+        page = ledger.summaries(wanted, limit)
     return GoalList(
-        page, sum(count for counted, count in ledger.counts().items() if counted in steps)
+        page, sum(count for counted, count in ledger.counts().items() if counted in wanted)
     )
 
 
@@ -136,6 +154,8 @@ def move(
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Send a goal to a step. What that step needs is made first, and both gates still run."""
+    if step is not Step.CANCELLED:
+        _take_edits(app, id, occurrence)
     with _deciding(app, id, occurrence) as (ledger, goal):
         decided = controls.redirect(ledger, goal, step, notes, "an operator")
     return _changed(decided)
@@ -145,32 +165,84 @@ def move(
 def retry(
     app: App,
     id: Id,
+    more_ids: MoreIds = (),
     *,
     notes: Notes = "",
     via: Annotated[
         Literal["push", "branch"] | None, "Publish this way, whatever the policy says."
     ] = None,
     occurrence: Expected = None,
-) -> GoalChanged:
-    """Queue a failed goal again, from the step that failed. A reviewer that said no is asked afresh."""
+) -> GoalChanged | GoalsChanged:
+    """Queue failed goals again, from the step that failed. A reviewer that said no is asked afresh.
+
+    A branch's new commits are taken along, and so are your edits after `goal checkout`.
+    """
     delivery = Delivery(via) if via else None
-    with _deciding(app, id, occurrence) as (ledger, goal):
+    for name in (id, *more_ids):
+        steps.retry(_as_seen(app, name, occurrence))  # raises, before any of them is touched
+    for name in (id, *more_ids):
+        _take_mended_branch(app, name, occurrence)
+        _take_edits(app, name, occurrence)
+
+    def retried(ledger: Goals, goal: Goal) -> Goal:
         holds.insist(ledger, goal)
-        decided = controls.redirect(ledger, goal, None, notes, "an operator", delivery)
+        return controls.redirect(ledger, goal, None, notes, "an operator", delivery)
+
+    return _decide_each(app, (id, *more_ids), occurrence, retried)
+
+
+@operation("goal pause", Who.OPERATOR, Changes.MORE)
+def pause(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
+    """Stop whatever runs for a goal, until `goal resume`. An agent's unfinished work is kept."""
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.pause(ledger, goal, "paused by an operator")
     return _changed(decided)
 
 
-@operation("goal round", Who.OPERATOR, Changes.MORE)
+@operation("goal checkout", Who.OPERATOR, Changes.MORE, local=True)
+def checkout(app: App, id: Id) -> CheckedOut:
+    """Pause a goal, and put its files in a folder for you to edit. Your own checkout is left alone."""
+    with _deciding(app, id, None) as (ledger, goal):
+        if goal.step is not Step.FAILED:
+            goal = controls.pause(ledger, goal, "paused, for a person to edit")
+    path = _commits(app).check_out(goal)
+    return CheckedOut(goal.id, goal.step, str(path), f"gatepost goal resume {goal.id}")
+
+
+@operation("goal resume", Who.OPERATOR, Changes.MORE)
+def resume(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
+    """Let a paused or failed goal go on, with your edits after `goal checkout`."""
+    goal = _as_seen(app, id, occurrence)
+    if goal.step is Step.FAILED:
+        retried = retry(app, id, occurrence=occurrence)
+        assert isinstance(retried, GoalChanged)
+        return retried
+    if steps.is_paused(goal):
+        _commits(app).take_edits(goal)
+    with _deciding(app, id, occurrence) as (ledger, goal):
+        decided = controls.resume(ledger, goal)
+    return _changed(decided)
+
+
+@operation("goal revert", Who.OPERATOR, Changes.MORE)
+def revert(app: App, id: Id, *, reason: Reason = "") -> RunResult:
+    """Land the revert of what a goal has landed. It is a new goal, and goes through both gates."""
+    return _commits(app).revert(goals(app).named(id), reason)
+
+
+@operation("goal round", Who.OPERATOR, Changes.MORE, piped="text")
 def round_(
     app: App,
     id: Id,
-    text: Annotated[str, "What should change now."],
+    text: Annotated[str, "What should change now. On the command line, `-` reads standard input."],
     *,
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Start a new round, with a new request and fresh context."""
+    request = intake.valid_request(app.clone, text)
+    _take_edits(app, id, occurrence)
     with _deciding(app, id, occurrence) as (ledger, goal):
-        decided = controls.start_round(ledger, goal, intake.valid_request(app.clone, text))
+        decided = controls.start_round(ledger, goal, request)
     return _changed(decided)
 
 
@@ -181,29 +253,39 @@ def verdict(
     verdict: Literal["pass", "fail"],
     *,
     notes: Notes = "",
-    candidate: Annotated[str | None, "Refuse unless this is still the commit that waits."] = None,
+    candidate: Annotated[
+        str | None, "The commit that you read. Refuse if the change is now another."
+    ] = None,
     occurrence: Expected = None,
 ) -> RunResult:
     """Give your verdict on the candidate that waits for one. With a pass, it lands."""
-    given = Verdict(verdict, notes)
+    commits = _commits(app)
+    seen = _as_seen(app, id, occurrence)
+    judged = commits.persons_verdict(seen, Verdict(verdict, notes), candidate)
     with _deciding(app, id, occurrence) as (ledger, goal):
-        decided = controls.give_verdict(ledger, goal, given, candidate)
-    result = _carry_on(app, decided)
+        decided = controls.give_verdict(ledger, goal, judged)
+    result = commits.carry_on(decided)
     return result if verdict == "pass" else replace(result, error=None)
 
 
 @operation("goal approve", Who.OPERATOR, Changes.MORE)
-def approve(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
-    """Accept what an agent has landed. It merges nothing."""
-    with _deciding(app, id, occurrence) as (ledger, goal):
-        decided = controls.approve(ledger, goal)
-    return _changed(decided)
+def approve(
+    app: App, id: Id, more_ids: MoreIds = (), *, occurrence: Expected = None
+) -> GoalChanged | GoalsChanged:
+    """Accept what agents have landed. It merges nothing."""
+    return _decide_each(app, (id, *more_ids), occurrence, controls.approve)
 
 
 @operation("goal cancel", Who.OPERATOR, Changes.MORE)
-def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None) -> GoalChanged:
-    """Give a goal up, and stop whatever runs for it. Its candidates stay pinned."""
-    return move(app, id, Step.CANCELLED, notes=notes, occurrence=occurrence)
+def cancel(
+    app: App, id: Id, more_ids: MoreIds = (), *, notes: Reason = "", occurrence: Expected = None
+) -> GoalChanged | GoalsChanged:
+    """Give goals up, and stop whatever runs for them. Their candidates stay pinned."""
+
+    def cancelled(ledger: Goals, goal: Goal) -> Goal:
+        return controls.redirect(ledger, goal, Step.CANCELLED, notes, "an operator")
+
+    return _decide_each(app, (id, *more_ids), occurrence, cancelled)
 
 
 @operation("goal waive", Who.OPERATOR, Changes.MORE)
@@ -236,7 +318,7 @@ def force_integrate(
     """
     with _deciding(app, id, occurrence) as (ledger, goal):
         decided = controls.force_integration(ledger, goal, candidate, _given(reason))
-    return _carry_on(app, decided)
+    return _commits(app).carry_on(decided)
 
 
 @operation("goal force-done", Who.OPERATOR, Changes.MORE)
@@ -280,8 +362,7 @@ def _deciding(app: App, id: str, occurrence: int | None) -> Iterator[tuple[Goals
                 seen = replace(seen, occurrence=occurrence)
             yield ledger, ledger.current(seen)
     except Superseded:
-        message = f"{id} has moved on since you saw it."
-        raise GatepostError("stale", message, f"gatepost goal show {id}") from None
+        raise controls.moved_on(id) from None
 
 
 def _given(reason: str) -> str:
@@ -290,12 +371,51 @@ def _given(reason: str) -> str:
     return reason
 
 
-def _carry_on(app: App, goal: Goal) -> RunResult:
-    from gatepost.operations.landing import queue  # loads tree-sitter
+def _as_seen(app: App, id: str, occurrence: int | None) -> Goal:
+    with _deciding(app, id, occurrence) as (_, goal):
+        return goal
 
-    return queue.carry_on(app, goal)
+
+def _decide_each(
+    app: App, ids: tuple[str, ...], occurrence: int | None, decide: Callable[[Goals, Goal], Goal]
+) -> GoalChanged | GoalsChanged:
+    """Make one decision about each of the goals, all in one transaction."""
+    first, *others = ids
+    if others and occurrence is not None:
+        message = "--occurrence is about one goal, and several are named."
+        raise GatepostError("usage", message, f"gatepost goal show {first}", Exit.USAGE)
+    with _deciding(app, first, occurrence) as (ledger, _):
+        named = {goal.number: goal for goal in map(ledger.named, ids)}
+        changed = [_changed(decide(ledger, goal)) for goal in named.values()]
+    return GoalsChanged(changed) if others else changed[0]
+
+
+def _take_edits(app: App, id: str, occurrence: int | None) -> None:
+    goal = _as_seen(app, id, occurrence)
+    if goal.handover:
+        _commits(app).take_edits(goal)
+
+
+def _take_mended_branch(app: App, id: str, occurrence: int | None) -> None:
+    goal = _as_seen(app, id, occurrence)
+    if not goal.branch or goal.clone != app.clone.identity or steps.has_landed(goal):
+        return
+    if app.clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted):
+        _commits(app).take_mended_branch(goal)
+
+
+def _commits(app: App) -> "GoalCommits":
+    from gatepost.operations.landing.goal_commits import GoalCommits  # loads tree-sitter
+
+    return GoalCommits(app)
 
 
 def _changed(goal: Goal) -> GoalChanged:
-    ways = {Step.BACKLOG: f"gatepost goal move {goal.id} todo", Step.DONE: "", Step.CANCELLED: ""}
-    return GoalChanged(goal.id, goal.step, goal.occurrence, ways.get(goal.step, "gatepost run"))
+    next_command = "gatepost run"
+    if goal.step in steps.FINAL:
+        next_command = ""
+    elif goal.step is Step.BACKLOG:
+        next_command = f"gatepost goal move {goal.id} todo"
+    elif goal.waiting:
+        next_command = goal.waiting.next
+    return GoalChanged(goal.id, goal.step, goal.occurrence, next_command, steps.is_paused(goal))

@@ -9,37 +9,18 @@ from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import Problem
-from gatepost.core.goals.goal import GATES, Goal, Step, Strategy, goal_id
+from gatepost.core.goals.goal import Step, goal_id
 from gatepost.core.goals.history import Entered, HistoryEntry, Noted
 from gatepost.core.terminal import Progress
 from gatepost.inbox.notify import notifying
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.history_text import narrate
 from gatepost.landing.goals.status import status_of
-from gatepost.landing.goals.submission import submit_branches
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.train.scheduler import Scheduler
 from gatepost.operations.landing.run_result import RunResult
 
 _LOOK_EVERY = 1.0  # seconds
-
-
-def hand_in(
-    app: App, branches: tuple[str, ...], strategy: Strategy | None, priority: int
-) -> RunResult:
-    """Queue branches, and leave the work to another process."""
-    context = landing_gate(app)
-    handed_in = submit_branches(context, branches, strategy, priority)
-    notes = handed_in.notes
-    if any(goal.step in GATES and not goal.waiting for goal in handed_in.goals):
-        notes += ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
-    statuses = [status_of(context.goals, goal) for goal in handed_in.goals]
-    return RunResult(context.target.label, statuses, notes)
-
-
-def carry_on(app: App, goal: Goal) -> RunResult:
-    """Work the queue until one goal ends or waits."""
-    return run_queue(app, landing_gate(app), [goal.number])
 
 
 def look_at_proposals(app: App) -> None:

@@ -10,9 +10,13 @@ from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.core.error import Problem
 from gatepost.core.goals.goal import AUTHORING, GATES, Step
+from gatepost.core.goals.history import BindingPaused
 from gatepost.core.text import counted, headline
+from gatepost.landing.goals.recent import Recent, recent
 from gatepost.landing.goals.status import GoalStatus, status_of
+from gatepost.landing.pauses import paused_bindings
 from gatepost.ledger import Database
+from gatepost.ledger.clone import overview
 from gatepost.ledger.user.database import user_ledger_file
 from gatepost.ledger.user.memory import Staging
 from gatepost.operations import Changes, Who, operation
@@ -21,6 +25,7 @@ from gatepost.session.lookup import gate_status
 from gatepost.work.queries import needing_attention
 
 SHOWN = 20
+_APPROVALS_SHOWN = 50
 
 
 class Status(Struct, frozen=True):
@@ -34,11 +39,14 @@ class Status(Struct, frozen=True):
     enforcement: str
     sessions: int  # live in this checkout
     staged_facts: int
+    decisions: int = 0  # the goals that need a person, with those that `goals` has no room for
+    recent: Recent | None = None
+    paused: list[BindingPaused] = []  # the bindings that have an outage
 
 
 @operation("status", Who.ANYONE, Changes.NOTHING)
 def status(app: App) -> Status:
-    """Say what needs you, and the command for it."""
+    """Say what has landed lately and at what cost, what needs you, and the command for it."""
     actions = gate_status(app.places, app.cwd)
     needs = [
         Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks")
@@ -55,8 +63,9 @@ def status(app: App) -> Status:
     counts = ledger.counts()
     moving = (*AUTHORING, *GATES)
     stopped = [
-        *ledger.waiting([*moving, Step.REVIEW], SHOWN),
+        *ledger.waiting(moving, SHOWN),
         *ledger.failing([Step.FAILED], SHOWN),
+        *ledger.waiting([Step.REVIEW], _APPROVALS_SHOWN),
     ]
     queued = sum(counts.get(step, 0) for step in moving)
     fleet = dispatch(app)
@@ -71,14 +80,17 @@ def status(app: App) -> Status:
     )
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(
-        target,
-        counts,
-        [status_of(ledger, goal) for goal in stopped],
-        needs,
-        clone.policy_notes(),
-        actions.enforcement,
-        len(actions.sessions),
-        _staged_facts(app),
+        target=target,
+        counts=counts,
+        goals=[status_of(ledger, goal) for goal in stopped],
+        needs=needs,
+        notes=clone.policy_notes(),
+        enforcement=actions.enforcement,
+        sessions=len(actions.sessions),
+        staged_facts=_staged_facts(app),
+        decisions=overview.waiting(ledger.store) + counts.get(Step.FAILED, 0),
+        recent=recent(ledger),
+        paused=paused_bindings(ledger, clone.policy),
     )
 
 

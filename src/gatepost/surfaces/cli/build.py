@@ -24,6 +24,8 @@ from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
 from gatepost.surfaces.cli.views import load_views, show
 
+_MOST_PIPED = 1_000_000  # characters
+
 
 class PairedMachine(Protocol):
     """Another machine, on which `gatepost remote on` runs a command."""
@@ -170,12 +172,20 @@ def _type(kind: Any) -> Any:
     return _Named(kind) if issubclass(kind, Enum) else kind
 
 
+def _standard_input() -> str:
+    """Return the text that is piped in, cut where it is too long for any operation."""
+    with open(0, encoding="utf-8-sig", errors="surrogateescape", closefd=False) as stream:
+        return stream.read(_MOST_PIPED)
+
+
 def _run(operation: Operation, /, **arguments: object) -> int:
     """Call an operation, print its result, and return the exit code."""
     context = click.get_current_context()
     if context.invoked_subcommand:
         return Exit.DONE
     invocation: Invocation = context.obj
+    if arguments.get(operation.piped) == "-":
+        arguments[operation.piped] = _standard_input()
     for name, value in arguments.items():
         if type(value) is str:
             arguments[name] = printable(value)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from gatepost.config import Policy
 from gatepost.config.patterns import matching
 from gatepost.git import Git
+from gatepost.git.changes import digest_of
 from gatepost.landing.verify.diff_analysis.for_review import diff, remarks
 from gatepost.landing.verify.diff_analysis.knowledge import is_a
 from gatepost.landing.verify.diff_analysis.patch import patches_of
@@ -22,6 +23,7 @@ class DiffAnalysis(Struct, frozen=True):
     gitlinks: tuple[str, ...]  # submodules that were added or moved
     # exact, but for the contents of binary files and of those that `remarks` names as left out
     diff: str
+    change: str  # a digest of every changed path's mode and blob, before and after
 
 
 def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalysis:
@@ -52,6 +54,7 @@ def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalys
         remarks=remarks(patches, instructions),
         gitlinks=tuple(version.path for version in written if version.is_gitlink),
         diff=diff(patches),
+        change=digest_of(patch.change for patch in patches),
     )
 
 

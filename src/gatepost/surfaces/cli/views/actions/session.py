@@ -33,7 +33,10 @@ def show_activity(result: Activity, page: Page) -> None:
 @show.register
 def show_steered(result: Steered, page: Page) -> None:
     session = result.session
-    if result.kind is NoteKind.STOP:
+    if result.paused:
+        page.line(f"Session {session.id} is stopped, and its goal {result.paused} is paused.")
+        page.next(f"gatepost goal resume {result.paused}")
+    elif result.kind is NoteKind.STOP:
         page.line(
             f"Session {session.id} is stopped: its calls are refused until you next write to it."
         )

@@ -6,7 +6,7 @@ from gatepost.core.error import ErrorCode
 from gatepost.core.goals.history import Entered, Erred, HistoryEntry
 from gatepost.core.text import counted
 from gatepost.landing.goals.history_text import narrate
-from gatepost.operations.landing.goal import GoalChanged, GoalList, Story
+from gatepost.operations.landing.goal import CheckedOut, GoalChanged, GoalList, GoalsChanged, Story
 from gatepost.surfaces.cli.page import Page, Part, Style
 from gatepost.surfaces.cli.views import show
 from gatepost.surfaces.cli.views.landing.land import show_goal_status, step_label
@@ -14,9 +14,23 @@ from gatepost.surfaces.cli.views.landing.land import show_goal_status, step_labe
 
 @show.register
 def show_goal_changed(changed: GoalChanged, page: Page) -> None:
-    page.line(Style.BOLD(changed.id), " → ", step_label(changed.step))
-    if changed.next:
-        page.next(changed.next)
+    show_goals_changed(GoalsChanged([changed]), page)
+
+
+@show.register
+def show_goals_changed(changed: GoalsChanged, page: Page) -> None:
+    for goal in changed.goals:
+        arrow = " is paused in " if goal.paused else " → "
+        page.line(Style.BOLD(goal.id), arrow, step_label(goal.step))
+    for command in dict.fromkeys(goal.next for goal in changed.goals if goal.next):
+        page.next(command)
+
+
+@show.register
+def show_checked_out(checked_out: CheckedOut, page: Page) -> None:
+    page.line("The files of ", Style.BOLD(checked_out.id), " are yours to edit, in")
+    page.line(checked_out.path)
+    page.next(checked_out.next)
 
 
 @show.register

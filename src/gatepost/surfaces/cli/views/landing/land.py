@@ -1,5 +1,6 @@
 """How goals read, for every command that shows some."""
 
+from gatepost.core.error import ErrorCode
 from gatepost.core.goals.goal import Step
 from gatepost.landing.goals.history_text import outcome
 from gatepost.landing.goals.status import GoalStatus
@@ -15,10 +16,14 @@ def step_label(step: str) -> Styled:
     return state_style(step)(step)
 
 
+def show_goal_heading(goal: GoalStatus, page: Page) -> None:
+    page.line(Style.BOLD(goal.id), " ", goal.branch or goal.title, "  ", _state(goal))
+
+
 def show_goal_status(
     goal: GoalStatus, page: Page, *, output: bool = True, with_next: bool = True
 ) -> None:
-    page.line(Style.BOLD(goal.id), " ", goal.branch or goal.title, "  ", _state(goal))
+    show_goal_heading(goal, page)
     for note in goal.notes:
         page.block(note, style=Style.WAIT)
     if not goal.problem:
@@ -38,6 +43,8 @@ def _state(goal: GoalStatus) -> Styled:
         return step_label(goal.step)
     if goal.step is Step.FAILED:
         return Style.BAD(f"failed ({goal.problem.code})")
+    if goal.problem.code == ErrorCode.PAUSED:
+        return Style.WAIT("paused")
     return Style.WAIT("waiting")
 
 
