@@ -38,10 +38,11 @@ def test_an_ask_names_each_thing_that_it_would_let_through(agent):
     assert "(danger: history)" in reason
 
 
-def test_a_refusal_says_who_blocked_what_why_and_what_to_do(agent):
+def test_a_refusal_says_who_blocked_what_why_and_what_to_do(agent, home):
     configure('[rules]\ndeny = ["ls *"]')
     assert agent.shell("ls src").reason == (
         "Gatepost blocked `ls src` (rules: ls *). A deny rule matches it."
+        f" The rule is in {home}/.config/gatepost/config.toml."
         " Do not look for another way round. If it is needed, ask the person."
     )
 

@@ -194,6 +194,7 @@ def test_a_rule_for_an_mcp_server_does_not_cover_a_danger_in_the_arguments(agent
 def test_a_refusal_by_a_rule_names_the_file_that_holds_it(agent, repo, home):
     configure('[rules]\ndeny = ["cat *"]')
     repo.govern('[rules]\nask = ["ls *"]')
+    repo.git("branch", "--force", "main")
     assert f"{home}/.config/gatepost/config.toml" in agent.shell("cat README.md").reason
     assert "gatepost.toml on main" in agent.shell("ls").reason
 

@@ -6,12 +6,13 @@ from tests.support.agent import configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 
 
-def test_verdicts_give_the_stage_the_rule_and_the_reason(agent, repo):
+def test_verdicts_give_the_stage_the_rule_and_the_reason(agent, repo, home):
     configure('[rules]\ndeny = ["pwd"]')
     for command in ("ls", "pwd", "frobnicate \x1b[2J"):
         agent.shell(command)
     shown = repo.gatepost("verdicts", "--why", "--stopped").stdout
-    assert "deny   rules            pwd\n    pwd: A deny rule matches it.\n" in shown
+    reason = f"A deny rule matches it. The rule is in {home}/.config/gatepost/config.toml."
+    assert f"deny   rules            pwd\n    pwd: {reason}\n" in shown
     assert shown.endswith("Today: 3 calls, 1 prompt, 1 refusal.\n")
     assert "routine" not in shown
     assert "\x1b" not in shown
