@@ -17,6 +17,7 @@ from gatepost.config.models import JudgeSettings, Models, Vertex, Web
 from gatepost.config.notify import Notify
 from gatepost.config.remote import Remote
 from gatepost.config.roles import Binding
+from gatepost.config.runners import Runner
 from gatepost.config.section import Section
 from gatepost.config.staffing import Staffing
 from gatepost.config.undo import Undo
@@ -30,6 +31,7 @@ class Policy(Section, frozen=True):
     """All the settings, once the config files are merged."""
 
     checks: dict[str, Check] = field(default_factory=dict)
+    runners: dict[str, Runner] = field(default_factory=dict)
     workspace: WorkspaceSettings = WorkspaceSettings()
     roles: dict[str, Binding] = field(default_factory=dict)
     land: Land = Land()

@@ -1,5 +1,6 @@
 """The settings of a project's checks, and of the checkouts that they run in."""
 
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -23,9 +24,16 @@ class Check(Section, frozen=True):
     ] = ()
     timeout: Annotated[Seconds, about("seconds after which it is ended, and fails")] = 1800
     exclusive: Annotated[bool, about("never run beside another candidate's checks")] = False
+    report: Annotated[
+        str, about("a glob for the JUnit XML that it writes, if its runner is not a known one")
+    ] = ""
 
     def __post_init__(self) -> None:
         require_valid(self.paths)
+        parts = PurePosixPath(self.report).parts
+        misplaced = any("**" in part and part != "**" for part in parts)
+        if self.report and (not parts or parts[0] == "/" or ".." in parts or misplaced):
+            raise ValueError('`report` must be a glob inside the tree, such as "build/**/*.xml"')
 
 
 class WorkspaceSettings(Section, frozen=True):

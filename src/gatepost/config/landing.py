@@ -36,6 +36,10 @@ class Land(Section, frozen=True):
         bool, about("a person's pass holds for a rebuilt candidate with the very same change")
     ] = True
     confirm: Annotated[bool, about("ask a person too, once the reviewer has passed it")] = False
+    weakened_tests: Annotated[
+        Literal["review", "person"],
+        about("who decides on a change that loses tests, or whose old tests fail on it"),
+    ] = "review"
     unchecked: Annotated[bool, about("land although no check is defined")] = False
     max_tokens: Annotated[Count | None, about("a goal's budget of tokens")] = None
     max_seconds: Annotated[

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from gatepost.core.suite import SuiteSummary
+
 
 class Ending(StrEnum):
     """Why a program is no longer running."""
@@ -30,7 +32,10 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     confinement_lacked: tuple[str, ...] = ()  # beside the full mechanism
     conditions: str = ""  # a digest of the variables and included files that it got from its caller
     left_files: bool = False  # it wrote untracked files, which a later check may use
+    tests: SuiteSummary | None = None  # None if there is no known way to get a report
 
     @property
     def passed(self) -> bool:
+        if self.tests and self.tests.fails_the_check:
+            return False
         return self.exit_code == 0 and self.ending is Ending.EXITED and not self.altered

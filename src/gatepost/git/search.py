@@ -1,5 +1,8 @@
 """Searching a commit's files."""
 
+import os
+from collections.abc import Iterable
+
 from gatepost.git import Git
 from gatepost.git.blobs import LARGE
 from gatepost.git.changes import excluding
@@ -13,3 +16,11 @@ def holds_text(git: Git, commit: str, text: str) -> bool:
     # The text may be a secret, and other users can read a command line.
     done = git.attempt(*search, "-f", "-", commit, *excluding(large), stdin=text.encode())
     return done.code == 0
+
+
+def files_with_words(git: Git, commit: str, words: Iterable[str]) -> set[str]:
+    """Return the paths of the text files that have any of the words."""
+    search = ("grep", "-lzI", "--fixed-strings", "--word-regexp", "--no-recurse-submodules")
+    patterns = os.fsencode("\n".join(words))
+    done = git.attempt(*search, "--no-color", "--full-name", "-f", "-", commit, stdin=patterns)
+    return {field.removeprefix(f"{commit}:") for field in done.fields}

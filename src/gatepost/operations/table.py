@@ -52,6 +52,7 @@ GROUPS = {
         "board": Word("landing.board"),
         "diff": Word("landing.diff"),
         "output": Word("landing.output"),
+        "tests": Word("landing.tests"),
         "trends": Word("overview.trends"),
         "check": Word("landing.check", view="landing.land"),
         "audit": Word("landing.audit"),

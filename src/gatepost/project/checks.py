@@ -76,7 +76,10 @@ def due(
 
 def definition(policy: Policy, name: str) -> str:
     """Return a digest of all in the policy that decides how a check runs."""
-    return digest([policy.checks[name], policy.workspace])
+    settings: list[object] = [policy.checks[name], policy.workspace]
+    if policy.runners:
+        settings.append(policy.runners)
+    return digest(settings)
 
 
 def run_check(
@@ -86,13 +89,14 @@ def run_check(
     prepared: Prepared,
     stop: Stop,
     on_lines: Callable[[str], object] | None = None,
+    command: str = "",
 ) -> CheckResult:
-    """Run one check.
+    """Run one check, by its own command or by an equivalent one, and read no report.
 
     The caller vouches that the directory holds `tree`, and looks afterwards whether it still does.
     """
     check = policy.checks[name]
-    outcome, output = prepared.run(check.run, check.timeout, stop, on_lines)
+    outcome, output = prepared.run(command or check.run, check.timeout, stop, on_lines)
     return CheckResult(
         name=name,
         command=secrets.redact(check.run),

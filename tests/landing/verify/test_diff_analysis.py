@@ -286,9 +286,8 @@ def test_removed_and_skipped_tests_and_their_settings_are_remarked_on(repo):
         "b.test.js": "it('works', f)\n",
     }
     after = {"tests/test_a.py": "@pytest.mark.skip\ndef test_kept(x): ...\n", "b.test.js": None}
-    remarks = "\n".join(
-        look(repo, before, after | {"pyproject.toml": "addopts = '-k no'\n"}).remarks
-    )
+    seen = look(repo, before, after | {"pyproject.toml": "addopts = '-k no'\n"})
+    remarks = "\n".join([*seen.guesses_about_tests, *seen.remarks])
     for expected in (
         "files: b.test.js",
         "test_lost",
@@ -312,7 +311,7 @@ def test_the_diff_is_exact_whatever_the_attributes_say(repo):
     assert seen.diff == expected
     assert seen.changed == ("lib", "link", "néw", "old name", "z")
     assert seen.gitlinks == ("lib",)
-    assert seen.remarks == ()
+    assert seen.remarks == seen.guesses_about_tests == ()
     assert between(repo, base, base).changed == ()
 
 

@@ -16,6 +16,7 @@ from gatepost.core.goals.goal import (
     Step,
     Waiver,
 )
+from gatepost.core.suite import SomeTests, SuiteFacts
 
 
 class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind"):
@@ -51,6 +52,36 @@ class Checked(_Fact, frozen=True, tag="checked"):
     reused: bool = False
     of_base: bool = False
     crowded: bool = False  # other candidates' checks ran at the same time
+
+
+class Reran(_Fact, frozen=True, tag="reran"):
+    """One use of `[on_error] rerun`. If it has `tests`, they were first run alone."""
+
+    check: str
+    tree: str
+    use: int
+    most: int
+    tests: SomeTests = SomeTests()
+    failed_again: bool = False  # so the whole check was not run
+    seconds: float = 0
+
+
+class Flaked(_Fact, frozen=True, tag="flaked"):
+    """Tests both passed and failed on one tree. With none, a check as a whole did."""
+
+    check: str
+    tree: str
+    tests: SomeTests = SomeTests()
+    alone: bool = False  # they passed only when run alone
+
+
+class Observed(_Fact, frozen=True, tag="observed"):
+    """The facts about a candidate's tests."""
+
+    base: str
+    commit: str
+    facts: SuiteFacts
+    seconds: float = 0
 
 
 class Waived(_Fact, frozen=True, tag="waived"):
@@ -138,6 +169,9 @@ Fact = (
     | Reported
     | Built
     | Checked
+    | Reran
+    | Flaked
+    | Observed
     | Waived
     | Judged
     | Decided
@@ -172,4 +206,6 @@ def usage_of(fact: Fact) -> Usage:
             return fact.usage
         case Checked(reused=False):
             return Usage(seconds=fact.result.seconds)
+        case Reran() | Observed():
+            return Usage(seconds=fact.seconds)
     return Usage()

@@ -15,16 +15,20 @@ from gatepost.core.goals.history import (
     Entered,
     Erred,
     Fact,
+    Flaked,
     Judged,
     Noted,
+    Observed,
     Published,
     Remedied,
     Remedy,
     Reported,
     Requested,
+    Reran,
     Staged,
     Waived,
 )
+from gatepost.core.suite import fact_lines, failure_lines, how_the_report_fails
 from gatepost.core.text import counted, listed, moment, short
 
 
@@ -51,6 +55,12 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
             return _built(fact)
         case Checked():
             return _checked(fact)
+        case Reran():
+            return _reran(fact)
+        case Flaked():
+            return HistoryLine(_flaky(fact))
+        case Observed():
+            return _observed(fact)
         case Waived(waiver=waiver):
             text = f"check {waiver.check} waived for {short(waiver.commit)}"
             return HistoryLine(text, waiver.reason)
@@ -84,6 +94,18 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
             assert_never(fact)
 
 
+def notes_of(fact: Fact) -> list[str]:
+    """Return what is worth saying of a fact when the command that caused it ends."""
+    match fact:
+        case Noted(notable=True):
+            return [fact.text]
+        case Flaked():
+            return [_flaky(fact)]
+        case Observed():
+            return fact_lines(fact.facts)
+    return []
+
+
 def outcome(result: LandingResult) -> str:
     if result.fate is LandingOutcome.OPEN:
         return f"open on {result.review_branch} as {short(result.commit)}"
@@ -97,6 +119,8 @@ def how_it_failed(result: CheckResult) -> str:
         return f"timed out after {result.seconds:.0f} s"
     if result.exit_code:
         return f"exited {result.exit_code}"
+    if result.tests and result.tests.fails_the_check:
+        return f"exited 0 but {how_the_report_fails(result.tests)}"
     return f"changed {listed(result.altered)} while it ran"
 
 
@@ -112,12 +136,40 @@ def _checked(fact: Checked) -> HistoryLine:
     result = fact.result
     where = f"the base {short(fact.commit)}" if fact.of_base else short(fact.commit)
     how = ", reused for the same tree" if fact.reused else _took(result.seconds, 0)
+    if result.tests and result.tests.total:
+        how += f" ({counted(result.tests.total, 'test')})"
     if result.passed:
         return HistoryLine(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
+    failures = failure_lines(result.tests) if result.tests else []
     return HistoryLine(
         f"check {result.name} {how_it_failed(result)} on {where}{how}",
-        f"$ {result.command}\n{result.output}",
+        "\n".join([*failures, f"$ {result.command}", result.output]),
     )
+
+
+def _reran(fact: Reran) -> HistoryLine:
+    text = f"rerun {fact.use} of {fact.most} of check {fact.check}"
+    if fact.failed_again:
+        text += ": its failing tests failed again"
+    elif fact.tests.count:
+        text += ": its failing tests did not fail alone, so all of it runs again"
+    return HistoryLine(text, str(fact.tests))
+
+
+def _flaky(fact: Flaked) -> str:
+    if not fact.tests.count:
+        return f"check {fact.check} is flaky: it both failed and passed on one tree"
+    if fact.alone:
+        return f"flaky in check {fact.check}, passing only when run alone: {fact.tests}"
+    return f"flaky in check {fact.check}, both failing and passing on one tree: {fact.tests}"
+
+
+def _observed(fact: Observed) -> HistoryLine:
+    text = f"tests of {short(fact.commit)} compared with those of {short(fact.base)}"
+    lines = fact_lines(fact.facts)
+    if not lines:
+        text += ": none is lost or new, and no base version fails"
+    return HistoryLine(text, "\n".join(lines))
 
 
 def _decided(fact: Decided) -> HistoryLine:

@@ -13,6 +13,7 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal, Step
 from gatepost.core.goals.history import Judged, Noted
 from gatepost.core.stop import Stop
+from gatepost.core.suite import SuiteFacts, fact_lines, labelled_facts
 from gatepost.core.text import listed, printable, short
 from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
@@ -20,6 +21,7 @@ from gatepost.landing.context import LandingContext, after_refusal_command, retr
 from gatepost.landing.goals.pins import PINS, pin
 from gatepost.landing.goals.verdicts import change_subject, standing_verdict, subject
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, for_review
+from gatepost.landing.verify.observation import recorded
 from gatepost.landing.verify.rereading import Unread, unread
 from gatepost.landing.verify.run_checks import waived
 from gatepost.ledger.clone.goals import Goals
@@ -44,6 +46,11 @@ def verdict_needed(
     message = f"{goal.id} passed its checks, and waits for a person's verdict."
     if analysis.gate_changes:
         message += f" It changes the gates themselves: {listed(analysis.gate_changes)}."
+    facts = recorded(context, goal, candidate)
+    if facts and facts.weakened:
+        message += " It may weaken the tests."
+    elif facts and facts.doubtful:
+        message += " Whether it weakens the tests could not be observed."
     reading = f"git diff {short(candidate.base)} {short(candidate.commit)}"
     remote = context.target.remote
     news = unread(context, goal, candidate)
@@ -53,7 +60,8 @@ def verdict_needed(
     elif context.fleet.spread and remote:
         reading = f"git fetch {remote} {PINS}{candidate.commit} && {reading}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
-    return Problem(ErrorCode.VERDICT_NEEDED, f"{message} To read it: {reading}", command)
+    lines = [f"{message} To read it: {reading}", *(fact_lines(facts) if facts else ())]
+    return Problem(ErrorCode.VERDICT_NEEDED, "\n".join(lines), command)
 
 
 def _since_the_pass(news: Unread) -> str:
@@ -87,6 +95,14 @@ def redirection(goals: Goals, goal: Goal, judged: Judged) -> Step | None:
     if len(redirects) > MAX_REDIRECTS:
         return None
     return Step(judged.verdict.redirect)
+
+
+def _for_the_reviewer(facts: SuiteFacts | None) -> dict[str, object]:
+    """Return the facts about the tests, each under its label."""
+    if facts is None:
+        return {"Not observed": ["No check gives results for each test."]}
+    labelled = {label: tests for label, tests in labelled_facts(facts).items() if tests.count}
+    return {**labelled, "Not observed": facts.unobserved}
 
 
 class CandidateReview:
@@ -148,7 +164,10 @@ class CandidateReview:
         context = self.context
         candidate = self.candidate
         analysis = self.analysis
+        tests = recorded(context, self.goal, candidate)
         remarks = list(analysis.remarks)
+        if tests is None or tests.unobserved or not all(result.tests for result in self.results):
+            remarks += analysis.guesses_about_tests
         if analysis.gate_changes:
             remarks.append(f"It changes the gates themselves: {listed(analysis.gate_changes)}")
         if checkout and analysis.role_files:
@@ -174,6 +193,7 @@ class CandidateReview:
                 }
                 for result in self.results
             ],
+            "tests": _for_the_reviewer(tests),
             "waived": sorted(waived(self.goal, candidate)),
             "rewrites": candidate.rewrites,
             "remarks": remarks,

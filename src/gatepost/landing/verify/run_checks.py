@@ -12,13 +12,17 @@ from gatepost.core.digest import digest
 from gatepost.core.error import ErrorCode, GatepostError, SharedFailure
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
-from gatepost.core.goals.history import Checked, HistoryEntry
+from gatepost.core.goals.history import Checked, Flaked, HistoryEntry, Reran
 from gatepost.core.stop import Stop
+from gatepost.core.suite import SomeTests, failure_lines
 from gatepost.core.text import short
 from gatepost.landing.context import LandingContext, after_refusal_command, retry_command
 from gatepost.landing.goals.history_text import how_it_failed
 from gatepost.landing.verify.check_lock import CheckLock
+from gatepost.landing.verify.suite_runs import SuiteRuns, outcomes_for, selection_of
 from gatepost.project import checks
+from gatepost.runners.results import Outcome, having
+from gatepost.runners.running import run_check
 from gatepost.system import live_output
 
 
@@ -69,22 +73,97 @@ class CandidateChecks:
         self.candidate = candidate
         self.check_lock = check_lock
         self.stop = stop
+        self.suite = SuiteRuns(context, goal, candidate, check_lock, stop)
 
     @cached_property
     def _conditions(self) -> str:
         return self.context.checkouts.conditions()
 
     def run(self, changed: Collection[str]) -> list[Checked]:
-        """Run each check that is due, up to the first that fails."""
+        """Run each check that is due, up to the first that fails for all its reruns."""
         self.context.require_checks()
         skipped = waived(self.goal, self.candidate)
         due = checks.due(self.context.policy, "land", changed)
-        done = self._run([name for name in due if name not in skipped])
+        done = self._run_and_rerun([name for name in due if name not in skipped])
         if self.context.fleet.spread and done and not done[-1].result.passed:
             # The leader may be another node, which could not try the base under these conditions.
             with suppress(GatepostError):
-                self._on_base([checked.result for checked in done])
+                self.on_base([checked.result for checked in done])
         return done
+
+    def _run_and_rerun(self, names: list[str]) -> list[Checked]:
+        """Run checks, and use `[on_error] rerun`: first for the failing tests, then for all."""
+        done = self._run(names)
+        while done and not done[-1].result.passed:
+            *earlier, failed = (checked.result for checked in done)
+            use = self._reruns_of(failed.name) + 1
+            most = self.context.policy.on_error.rerun
+            if use > most:
+                break
+            tests = self.failing_tests(failed)
+            seconds_before = self.suite.seconds
+            passed_alone = self.passes_only(failed.name, tests, earlier)
+            reran = Reran(
+                failed.name,
+                failed.tree,
+                use,
+                most,
+                SomeTests.of(tests if passed_alone is not None else ()),
+                failed_again=passed_alone is False,
+                seconds=round(self.suite.seconds - seconds_before, 3),
+            )
+            self.context.goals.record(self.goal, reran)
+            if reran.failed_again:
+                continue
+            done = self._run(names, again=failed.name)
+            for checked in done:
+                if checked.result.name == failed.name:
+                    self._note_rerun(failed, checked.result, passed_alone=bool(passed_alone))
+        return done
+
+    def _reruns_of(self, name: str) -> int:
+        """Return how often a check was run again on this tree, in this occurrence of the goal."""
+        return sum(
+            isinstance(entry.fact, Reran)
+            and (entry.fact.check, entry.fact.tree) == (name, self.candidate.tree)
+            for entry in self.context.goals.history(self.goal.number)
+            if entry.occurrence == self.goal.occurrence
+        )
+
+    def _note_rerun(self, first: CheckResult, second: CheckResult, *, passed_alone: bool) -> None:
+        """Record what a rerun shows to be flaky, beyond the tests that `_note_flaky` finds."""
+        failed_first = set(self.failing_tests(first))
+        failed_twice = failed_first.intersection(self.failing_tests(second))
+        if passed_alone and failed_twice:
+            flaked = Flaked(first.name, first.tree, SomeTests.of(failed_twice), alone=True)
+            self.context.goals.record(self.goal, flaked)
+        if second.passed and not failed_first.intersection(self.suite.outcomes(second) or ()):
+            self.context.goals.record(self.goal, Flaked(first.name, first.tree))
+
+    def failing_tests(self, result: CheckResult) -> list[str]:
+        """Return the ids of all that failed in a result's report."""
+        return sorted(having(Outcome.FAILED, self.suite.outcomes(result) or {}))
+
+    def passes_only(
+        self, name: str, tests: Collection[str], earlier: Sequence[CheckResult] = ()
+    ) -> bool | None:
+        """Run only some tests of a check, and return whether they pass. It never counts as a pass.
+
+        Returns None if that cannot be told, as when one of them is not in this commit. `earlier`
+        are the results of the checks before it, which may have built what it needs.
+        """
+        recognised = self.suite.recognised(name)
+        are_named = all("::" in test for test in tests)
+        if not tests or not recognised.can_select or not (are_named or recognised.selects_files):
+            return None
+        latest = last_result(self.context, self.goal, name, self.candidate.tree)
+        known = (latest and self.suite.outcomes(latest)) or tests
+        selection = selection_of(tests, known, by_name=are_named)
+        run = self.suite.run(name, self.candidate.commit, selection, earlier)
+        found = outcomes_for(tests, run, known)
+        if Outcome.FAILED in found.values():
+            return False
+        return True if having(Outcome.PASSED, found) == set(tests) else None
 
     def explain_failure(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
         """Try a failed check, the last of `results`, on the base, and return the goal's error."""
@@ -92,8 +171,10 @@ class CandidateChecks:
         result = failed.result
         next_command = after_refusal_command(goal)
         kind = GatepostError
+        failing = set(self.failing_tests(result))
+        on_base_too: set[str] = set()
         try:
-            on_base = self._on_base(results)
+            on_base = self.on_base(results)
         except GatepostError as error:
             compared = f"It could not be tried ({error.code}) on the base"
         else:
@@ -103,10 +184,18 @@ class CandidateChecks:
                 compared = "It passes on the base"
             else:
                 compared = "It fails on the base too"
-                kind = SharedFailure
-                next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+                on_base_too = failing.intersection(self.failing_tests(on_base))
+                if failing == on_base_too and not (result.tests and result.tests.on_base):
+                    kind = SharedFailure
+                    next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+                else:
+                    compared = "It fails in another way on the base"
+                    if on_base_too:
+                        compared = "Some of its failing tests fail on the base too"
         base = short(self.candidate.base)
         message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {base}"
+        if result.tests:
+            message = "\n".join([message, *failure_lines(result.tests, on_base_too)])
         if failed.crowded:
             message += (
                 "\nOther checks ran beside it. If they share a port or a database, mark it "
@@ -115,13 +204,13 @@ class CandidateChecks:
             next_command = retry_command(goal)
         return kind(ErrorCode.CHECK_FAILED, message, next_command)
 
-    def _on_base(self, results: Sequence[CheckResult]) -> CheckResult | None:
-        """Return the base's result for the last of `results`.
+    def on_base(self, results: Sequence[CheckResult], commit: str = "") -> CheckResult | None:
+        """Return the result on the base, or on another commit, for the last of `results`.
 
         It is observed under the same conditions and after the same checks, or not at all.
         """
         *before, failed = results
-        commit = self.candidate.base
+        commit = commit or self.candidate.base
         candidate = Candidate(commit, commit, self.context.clone.git.tree_of(commit))
         base = CandidateChecks(self.context, self.goal, candidate, self.check_lock, self.stop)
         standing = base._standing(failed.name, failed.conditions)
@@ -135,10 +224,11 @@ class CandidateChecks:
             return None
         return last
 
-    def _run(self, names: list[str]) -> list[Checked]:
+    def _run(self, names: list[str], again: str = "") -> list[Checked]:
+        """Run checks up to the first that fails. No result is reused for the one named `again`."""
         context = self.context
         candidate = self.candidate
-        reusable = self._reusable(names)
+        reusable = self._reusable(names, again)
         done: list[Checked] = []
         with ExitStack() as stack:
             prepared = None
@@ -152,13 +242,13 @@ class CandidateChecks:
                         prepared = context.checkouts.prepare(
                             checkout, candidate.commit, context.policy, self.stop, candidate.base
                         )
-                    checked = self._check(name, checkout, prepared)
+                    checked = self._check(name, checkout, prepared, done)
                 done.append(checked)
                 if not checked.result.passed:
                     break
         return done
 
-    def _reusable(self, names: list[str]) -> dict[str, HistoryEntry]:
+    def _reusable(self, names: list[str], again: str) -> dict[str, HistoryEntry]:
         """Return the recorded results that spare a run, by the check's name.
 
         A check that left files runs again before a later one, which may use them.
@@ -166,7 +256,7 @@ class CandidateChecks:
         found: dict[str, HistoryEntry] = {}
         for name in names:
             entry = self._own(name) or self._standing(name, self._conditions)
-            if entry is None:
+            if entry is None or name == again:
                 found = {
                     key: kept for key, kept in found.items() if not _checked(kept).result.left_files
                 }
@@ -196,7 +286,17 @@ class CandidateChecks:
 
     def _stands(self, entry: HistoryEntry) -> bool:
         """Return whether a result still counts. A pass always does, and a failure until a retry."""
-        if _checked(entry).result.passed:
+        checked = _checked(entry)
+        result = checked.result
+        has_report = self.context.policy.checks[result.name].report
+        if has_report or self.suite.recognised(result.name).runners:
+            if self.suite.outcomes(result) is None:
+                return False
+            # Whether a report may be empty depends on the base.
+            is_own = checked.commit == self.candidate.commit and not checked.of_base
+            if not (is_own or self._is_base or (result.tests and result.tests.is_usable)):
+                return False
+        if result.passed:
             return True
         return entry.goal == self.goal.number and entry.occurrence == self.goal.occurrence
 
@@ -213,7 +313,9 @@ class CandidateChecks:
     def _is_base(self) -> bool:
         return self.candidate.commit == self.candidate.base
 
-    def _check(self, name: str, checkout: Checkout, prepared: checks.Prepared) -> Checked:
+    def _check(
+        self, name: str, checkout: Checkout, prepared: checks.Prepared, done: list[Checked]
+    ) -> Checked:
         policy = self.context.policy
         candidate = self.candidate
         is_followed = name != list(policy.checks)[-1]
@@ -222,15 +324,50 @@ class CandidateChecks:
             self.check_lock.take(alone=policy.checks[name].exclusive) as run,
             live_output.kept(self.context.clone.state, self.goal.id, name) as on_lines,
         ):
-            result = checks.run_check(policy, name, candidate.tree, prepared, self.stop, on_lines)
+            recognised = self.suite.recognised(name)
+            ran = run_check(
+                policy, name, candidate.tree, prepared, self.stop, on_lines, recognised=recognised
+            )
         result = replace(
-            result,
+            ran.result,
             altered=checkout.altered(candidate.commit),
             conditions=self._conditions,
             left_files=is_followed and checkout.untracked_stamps() != before,
         )
+        if result.tests:
+            tests = replace(
+                result.tests,
+                listing=self.suite.save(name, ran.outcomes),
+                on_base=self._missed_tests([*(checked.result for checked in done), result]),
+            )
+            result = replace(result, tests=tests)
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=run.crowded)
-        self.context.goals.record(
-            self.goal, checked, _subject(policy, name, candidate.tree, self._conditions)
-        )
+        subject = _subject(policy, name, candidate.tree, self._conditions)
+        previous = self.context.goals.latest(subject)
+        self.context.goals.record(self.goal, checked, subject)
+        if previous:
+            self._note_flaky(_checked(previous).result, result)
         return checked
+
+    def _missed_tests(self, results: Sequence[CheckResult]) -> int:
+        """Return how many tests the base reported, if the last result has none or is cut off."""
+        result = results[-1]
+        if self._is_base or not result.passed or result.tests is None or result.tests.is_usable:
+            return 0
+        try:
+            on_base = self.on_base(results)
+        except GatepostError:  # the facts will say that the base could not be observed
+            return 0
+        if on_base and on_base.tests and on_base.tests.is_usable:
+            return on_base.tests.total
+        return 0
+
+    def _note_flaky(self, first: CheckResult, second: CheckResult) -> None:
+        """Record the tests that passed in one run on a tree and failed in another."""
+        one = self.suite.outcomes(first) or {}
+        other = self.suite.outcomes(second) or {}
+        flaky = having(Outcome.FAILED, one) & having(Outcome.PASSED, other)
+        flaky |= having(Outcome.PASSED, one) & having(Outcome.FAILED, other)
+        if flaky:
+            flaked = Flaked(second.name, second.tree, SomeTests.of(flaky))
+            self.context.goals.record(self.goal, flaked)

@@ -237,6 +237,11 @@ class Goals:
         entries = self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])
         return next(iter(entries), None)
 
+    def latest_of_kind(self, kind: type[Fact], most: int) -> list[HistoryEntry]:
+        """Return the last entries with one kind of fact, the newest first."""
+        start = f'{{"kind":"{kind.__struct_config__.tag}"%'
+        return self._entries("fact LIKE ? ORDER BY sequence DESC LIMIT ?", [start, most])
+
     def last_sequence(self) -> int:
         return int(self.store.value("SELECT COALESCE(MAX(sequence), 0) FROM history"))
 

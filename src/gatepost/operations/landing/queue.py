@@ -10,11 +10,11 @@ from gatepost.app.fleet import dispatch
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import Problem
 from gatepost.core.goals.goal import Step, goal_id
-from gatepost.core.goals.history import Entered, HistoryEntry, Noted
+from gatepost.core.goals.history import Entered, HistoryEntry, Observed
 from gatepost.core.terminal import Progress
 from gatepost.inbox.notify import notifying
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals.history_text import narrate
+from gatepost.landing.goals.history_text import narrate, notes_of
 from gatepost.landing.goals.status import status_of
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.train.scheduler import Scheduler
@@ -66,6 +66,7 @@ def run_queue(
     """Work the queue until the wanted goals, or else all, have ended or wait."""
     goals = context.goals
     notes_by_goal = defaultdict[int, tuple[str, ...]](tuple)
+    test_notes: dict[int, list[str]] = {}
     labels: dict[int, str] = {}
     states: dict[int, Step] = {}
 
@@ -78,8 +79,12 @@ def run_queue(
             states[number] = goal.step
         if isinstance(fact, Entered):
             states[number] = fact.step
-        if isinstance(fact, Noted) and fact.notable:
-            notes_by_goal[number] += (fact.text,)
+        if isinstance(fact, Observed):  # those of an earlier candidate no longer hold
+            outdated = test_notes.get(number, ())
+            kept = (note for note in notes_by_goal[number] if note not in outdated)
+            notes_by_goal[number] = tuple(kept)
+            test_notes[number] = notes_of(fact)
+        notes_by_goal[number] += tuple(notes_of(fact))
         app.progress(Progress(labels[number], states[number], narrate(fact).text))
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):

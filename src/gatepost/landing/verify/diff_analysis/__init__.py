@@ -6,7 +6,7 @@ from gatepost.config import Policy
 from gatepost.config.patterns import matching
 from gatepost.git import Git
 from gatepost.git.changes import digest_of
-from gatepost.landing.verify.diff_analysis.for_review import diff, remarks
+from gatepost.landing.verify.diff_analysis.for_review import diff, guesses_about_tests, remarks
 from gatepost.landing.verify.diff_analysis.knowledge import is_a
 from gatepost.landing.verify.diff_analysis.patch import patches_of
 from gatepost.landing.verify.diff_analysis.reach import CheckDependencies
@@ -20,6 +20,7 @@ class DiffAnalysis(Struct, frozen=True):
     # changed paths through which the candidate would configure its own review
     role_files: tuple[str, ...]
     remarks: tuple[str, ...]  # for the reviewer
+    guesses_about_tests: tuple[str, ...]  # further remarks, where the tests were not observed
     gitlinks: tuple[str, ...]  # submodules that were added or moved
     # exact, but for the contents of binary files and of those that `remarks` names as left out
     diff: str
@@ -52,6 +53,7 @@ def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalys
         ),
         role_files=tuple(sorted(settings | by_roles | instructions)),
         remarks=remarks(patches, instructions),
+        guesses_about_tests=guesses_about_tests(patches),
         gitlinks=tuple(version.path for version in written if version.is_gitlink),
         diff=diff(patches),
         change=digest_of(patch.change for patch in patches),

@@ -16,8 +16,8 @@ def diff(patches: list[Patch]) -> str:
     )
 
 
-def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
-    """Return a sentence for each kind of change that a reviewer could easily miss."""
+def guesses_about_tests(patches: list[Patch]) -> tuple[str, ...]:
+    """Return what the diff suggests about lost tests. Results for each test tell that better."""
     tests = [
         patch for patch in patches if is_a("tests", _old(patch)) or _old(patch).endswith(".rs")
     ]
@@ -26,7 +26,6 @@ def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
         removed -= Counter(
             name for patch in patches for name in lines_of("test", patch.lines(b"+"))
         )
-    shown = _within_the_limit(patches)
     subjects = {
         "It removes test files": [
             _old(patch)
@@ -42,6 +41,14 @@ def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
         "It skips tests, or singles some out, in": [
             patch.change.path for patch in tests if lines_of("skip", patch.lines(b"+"))
         ],
+    }
+    return _sentences(subjects)
+
+
+def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
+    """Return a sentence for each kind of change that a reviewer could easily miss."""
+    shown = _within_the_limit(patches)
+    subjects = {
         "It changes how tests are configured, in": [
             patch.change.path for patch in patches if _configures_tests(patch)
         ],
@@ -51,6 +58,10 @@ def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
             shown, Omission.TOO_LARGE
         ),
     }
+    return _sentences(subjects)
+
+
+def _sentences(subjects: dict[str, list[str]]) -> tuple[str, ...]:
     said = (
         f"{subject}: {listed(dict.fromkeys(names), 40)}"
         for subject, names in subjects.items()

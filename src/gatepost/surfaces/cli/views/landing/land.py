@@ -25,7 +25,8 @@ def show_goal_status(
 ) -> None:
     show_goal_heading(goal, page)
     for note in goal.notes:
-        page.block(note, style=Style.WAIT)
+        if not goal.problem or note not in goal.problem.message:
+            page.block(note, style=Style.WAIT)
     if not goal.problem:
         return
     page.block(goal.problem.message)

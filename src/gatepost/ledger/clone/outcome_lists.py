@@ -1,0 +1,74 @@
+"""The outcome of every test of a run, stored as a compressed set of lines under its digest.
+
+Few tests change from one run to the next, so most lists are stored as their difference from the
+check's last whole one. A list that is missing, as after an import, costs one more run of the check.
+"""
+
+import base64
+import hashlib
+import lzma
+import time
+from collections.abc import Set
+
+from gatepost.ledger.store import Store
+
+_LARGEST_DIFFERENCE = 48 * 1024  # as stored; past this, a new whole list is worth its size
+
+
+class OutcomeLists:
+    """The lists in a store."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def save(self, check: str, lines: Set[str]) -> str:
+        """Store a set of lines, unless it is there already, and return its key."""
+        key = hashlib.sha256(_joined(lines)).hexdigest()
+        if self._store.query("SELECT 1 FROM test_lists WHERE digest = ?", [key]):
+            return key
+        parent, packed = self._difference(check, lines) or ("", _packed(lines))
+        with self._store.transaction():
+            self._store.execute(
+                "INSERT INTO test_lists VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                [key, check, time.time(), parent, packed],
+            )
+        return key
+
+    def load(self, key: str) -> set[str] | None:
+        """Return the lines that a key stands for, or None if they are not here."""
+        sql = "SELECT parent, lines FROM test_lists WHERE digest = ?"
+        for parent, packed in self._store.query(sql, [key]):
+            if not parent:
+                return self._unpacked(packed)
+            whole = self.load(parent)
+            return None if whole is None else whole ^ self._unpacked(packed)
+        return None
+
+    def _difference(self, check: str, lines: Set[str]) -> tuple[str, str] | None:
+        """Return the check's last whole list and the packed difference from it, if that is small."""
+        sql = (
+            "SELECT digest, lines FROM test_lists WHERE check_name = ? AND parent = ''"
+            " ORDER BY at DESC LIMIT 1"
+        )
+        for parent, whole in self._store.query(sql, [check]):
+            difference = self._unpacked(whole) ^ lines
+            if len(difference) < len(lines):
+                packed = _packed(difference)
+                if len(packed) <= _LARGEST_DIFFERENCE:
+                    return parent, packed
+        return None
+
+    def _unpacked(self, packed: str) -> set[str]:
+        try:
+            text = lzma.decompress(base64.b64decode(packed)).decode()
+        except (lzma.LZMAError, ValueError) as error:
+            raise self._store.corrupt(error) from error
+        return set(text.split("\n")) - {""}
+
+
+def _joined(lines: Set[str]) -> bytes:
+    return "\n".join(sorted(lines)).encode()
+
+
+def _packed(lines: Set[str]) -> str:
+    return base64.b64encode(lzma.compress(_joined(lines), preset=1)).decode()

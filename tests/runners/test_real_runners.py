@@ -1,0 +1,60 @@
+"""Each known runner, the real one, through a whole landing."""
+
+import pytest
+
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import Checked, Observed, Reran
+from tests.support.landing import toml
+from tests.support.suites import SUITES, use_installed_runners
+
+pytestmark = pytest.mark.one_machine
+each_runner = pytest.mark.parametrize(
+    "runner",
+    [pytest.param(name, marks=() if name == "unittest" else pytest.mark.live) for name in SUITES],
+)
+
+
+@pytest.fixture(autouse=True)
+def _runners():
+    use_installed_runners()
+
+
+def names(tests):
+    known = ("rewritten", "deleted", "skipped", "oldname", "newname", "proving", "idle")
+    return sorted(next((name for name in known if name in test), test) for test in tests)
+
+
+@each_runner
+def test_the_four_facts_are_observed(landing_repo, runner):
+    suite = SUITES[runner]
+    landing_repo.govern(suite.check, files=suite.base)
+    landing_repo.repo.branch("change", suite.changed)
+
+    (goal,) = landing_repo.land("change").goals
+
+    assert goal.step is Step.DONE, goal
+    (observed,) = landing_repo.facts(Observed)
+    facts = observed.facts
+    assert facts.unobserved == ()
+    assert names(facts.lost.ids) == ["deleted", "skipped"]
+    assert names(facts.changed.ids) == ["rewritten"]
+    assert names(facts.proving.ids) == ["proving"]
+    assert names(facts.unproving.ids) == ["idle"]
+
+
+@each_runner
+def test_a_reported_failure_fails_a_check_that_exits_0_and_is_rerun_alone(landing_repo, runner):
+    suite = SUITES[runner]
+    landing_repo.govern(f"{suite.check} || true", files=suite.base, more=toml("on_error", rerun=1))
+    landing_repo.repo.branch("change", suite.broken)
+
+    (goal,) = landing_repo.land("change").goals
+
+    assert "exited 0 but reported 1 failing test. It passes on the base" in goal.problem.message
+    (own,) = [checked for checked in landing_repo.facts(Checked) if not checked.of_base]
+    (failure,) = own.result.tests.failures
+    assert own.result.tests.total == 4
+    assert names([failure.id]) == ["rewritten"]
+    assert "6" in failure.message
+    (reran,) = landing_repo.facts(Reran)
+    assert reran.failed_again
