@@ -21,9 +21,9 @@ def in_two_hours():
     return pytest.approx(time.time() + HOURS, abs=300)
 
 
-def usage_limit(host):
+def usage_limit(host, seconds=HOURS):
     """What each host's usual provider sends when an account is used up."""
-    reset = int(time.time()) + HOURS
+    reset = int(time.time()) + seconds
     error = {"message": "You exceeded your current quota."}
     headers = {}
     match host:
@@ -53,6 +53,19 @@ def test_a_hosts_usage_limit_is_an_outage_until_the_time_that_it_names(host, ask
     assert failure.downtime.until == in_two_hours()
     assert "hit your" in str(failure) or "You exceeded your current quota." in str(failure)
     assert "{" not in str(failure)
+
+
+@pytest.mark.live
+def test_land_stays_until_a_subscription_is_reset_and_then_lands_the_queue(live, repo):
+    host = live("claude")
+    os.environ["CLAUDE_CODE_OAUTH_TOKEN"] = os.environ.pop("ANTHROPIC_API_KEY")
+    policy = '[checks]\ntest = "true"\n[roles.reviewer]\nhost = "claude"\n[on_error]\nwait = 600\n'
+    repo.govern(policy + "[land]\nwindow = 1\n")
+    for name in "ab":
+        repo.branch(name, {name: ""})
+    host.model.script(lambda _: usage_limit("claude", 3), *['{"verdict": "pass"}'] * 9)
+    assert "host claude is paused until" in repo.gatepost("land", "a", "b").text
+    assert {"a", "b"} <= set(repo.files("main"))
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "gemini", "openai", "openai-responses"])

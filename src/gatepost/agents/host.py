@@ -130,6 +130,8 @@ def _require_clean_end(job: AgentJob, report: RunReport, outcome: process.Proces
         what = "met an outage"
         if report.error:
             what += f": {_providers_words(job, report.error)}"
+        if outcome.refusals and not report.downtime.until:  # which may be why it got no connection
+            what += f"\n{outcome.refusals}"
         raise job.outage(what, report.downtime, outcome.output)
     require_within_limits(job, outcome, answered=answered)
     if report.finished and not outcome.exit_code:
