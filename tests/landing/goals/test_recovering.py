@@ -91,6 +91,7 @@ def test_a_persons_branch_is_not_repaired(landing_repo, repo):
 
 
 @pytest.mark.one_machine
+@pytest.mark.live
 def test_a_persons_notes_reach_the_repair(landing_repo, repo):
     govern(landing_repo, "echo x >> a", {"repair": 1}, reviewer=None)
     add(landing_repo)
@@ -111,6 +112,7 @@ def test_the_users_handler_is_asked_first(landing_repo, action, step):
     assert landing_repo.goal().step is step
 
 
+@pytest.mark.live
 def test_a_race_is_rebuilt_and_judged_afresh(landing_repo, repo):
     reviewer = f"{landing_repo.hold('review')}; {PASS}"
     landing_repo.govern(reviewer=reviewer, more=toml("on_error", rebuild=1), remote=True)
@@ -124,6 +126,7 @@ def test_a_race_is_rebuilt_and_judged_afresh(landing_repo, repo):
     assert landing_repo.log("reviewed")[-1] == landing_repo.tip
 
 
+@pytest.mark.live
 def test_an_outage_is_waited_out_with_one_probe_at_a_time(landing_repo):
     reviewer = f"{limited(landing_repo, 2, 1)}; {PASS}"
     govern(landing_repo, OWN_FILE, {"wait": 600}, reviewer=reviewer, window=1)
@@ -134,6 +137,14 @@ def test_an_outage_is_waited_out_with_one_probe_at_a_time(landing_repo):
     assert second - first >= 1
     assert third - second >= 1
     assert len(rest) == 2
+
+
+@pytest.mark.live
+def test_work_that_an_outage_interrupts_is_carried_on(landing_repo):
+    govern(landing_repo, f"echo x >> a; {limited(landing_repo, 1, 1)}", {"wait": 600})
+    add(landing_repo)
+    landing_repo.run()
+    assert landing_repo.repo.git("show", "main:a").split() == ["x", "x"]
 
 
 @pytest.mark.one_machine
@@ -150,6 +161,7 @@ def test_without_wait_an_outage_spends_one_goal_and_the_others_stay_queued(landi
 
 
 @pytest.mark.one_machine
+@pytest.mark.live
 def test_retrying_a_goal_that_waits_tries_its_binding_now(landing_repo, repo):
     govern(landing_repo, f"{limited(landing_repo, 1, 3600)}; {OWN_FILE}", {}, agents=1)
     add(landing_repo, 3)
@@ -180,6 +192,7 @@ def test_a_fallback_does_the_work_while_the_binding_is_paused(landing_repo):
 
 
 @pytest.mark.one_machine
+@pytest.mark.live
 def test_a_remote_that_is_away_is_waited_for(landing_repo):
     govern(landing_repo, f"{landing_repo.hold('writing')}; touch a", {"wait": 600}, remote=True)
     add(landing_repo)

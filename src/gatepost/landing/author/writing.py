@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+
+from msgspec.structs import replace
 
 from gatepost.checkouts import scaffolds
 from gatepost.checkouts.checkout import Checkout
@@ -110,16 +112,26 @@ class Writing:
                 report = roles.report(
                     context, self.goal, role, self.checkout.path, self.stop, told, writes=True
                 )
-        except AgentFailed:
+        except AgentFailed as failure:
+            work = on
             if self._tree() != on.tree:
-                unfinished = self._commit("Unfinished.").commit
-                text = f"The {role}'s unfinished work is kept as {unfinished}"
+                work = self._commit("Unfinished.")
+                text = f"The {role}'s unfinished work is kept as {work.commit}"
                 context.goals.record(self.goal, Noted(text))
+            if failure.downtime and work.tree != self.start.tree:
+                self._keep_for_next_attempt(work)
             self.inventory.add_committed()
             raise
         finally:
             self.inventory.add_caches()
         return report.notes
+
+    def _keep_for_next_attempt(self, work: Candidate) -> None:
+        """Make what an outage interrupted the goal's draft, so that it is not paid for twice."""
+        context = self.context
+        with suppress(GatepostError):  # without it, another node starts from the earlier work
+            context.fleet.share(context, self.goal, work)
+        context.goals.change(self.goal, lambda goal: replace(goal, draft=work, authored=True))
 
     def _tree(self) -> str:
         for saved in scaffolds.make_ordinary(self.checkout, self.start.commit, self.left_out):
