@@ -56,7 +56,7 @@ class PathPlan:
         self._add(READ, known().paths.system)
         self._add(PRIVATE, sources.expand(known().paths.private))
         self._add(HIDDEN, repository.checkouts)
-        for path in self._toolchains():
+        for path in self._toolchains(repository.commands):
             real = self._resolve(path)
             # PYTHONPATH, say, may name HOME or a whole checkout.
             is_too_wide = real in self._rules or is_within(self._home, real)
@@ -134,14 +134,14 @@ class PathPlan:
         _remove_planted_links(rules)
         return rules
 
-    def _toolchains(self) -> list[str]:
+    def _toolchains(self, of_git: tuple[str, ...]) -> list[str]:
         sources = self._sources
         search_path = sources.env.get("PATH", os.defpath)
         return [
             *sources.expand(known().paths.toolchains),
             *variables.paths_in(sources.env),
             *toolchains.on_path(search_path, self._home),
-            *toolchains.run_by(sources.commands, self._home),
+            *toolchains.run_by((*sources.commands, *of_git), self._home),
             *(sys.executable, sys.prefix, sys.base_prefix, str(PACKAGE)),
         ]
 

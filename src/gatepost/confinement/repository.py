@@ -1,12 +1,15 @@
 """Finds the places on this machine that belong to a repository."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from gatepost.confinement.sources import Repository
 from gatepost.project.clone import Clone
+
+_RUNS_CONFINED = re.compile(r"filter\..+|merge\..+\.driver|hook\..+\.command")
 
 
 def repository_paths(clone: Clone) -> Repository:
@@ -19,7 +22,8 @@ def repository_paths(clone: Clone) -> Repository:
         elif (remote / ".git/objects").is_dir():
             git_directories.append(remote / ".git")
             checkouts.append(remote)
-    return Repository(tuple(git_directories), tuple(checkouts))
+    commands = [value for key, value in clone.settings.items() if _RUNS_CONFINED.fullmatch(key)]
+    return Repository(tuple(git_directories), tuple(checkouts), tuple(commands))
 
 
 def _remotes(clone: Clone) -> Iterator[Path]:

@@ -17,6 +17,7 @@ class Repository(Struct, frozen=True):
 
     git_directories: tuple[Path, ...] = ()  # its own, and those of remotes on this machine
     checkouts: tuple[Path, ...] = ()
+    commands: tuple[str, ...] = ()  # the filters, merge drivers and hooks in its git config
 
 
 class RuleSources(Struct, frozen=True, kw_only=True):

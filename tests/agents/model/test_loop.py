@@ -111,5 +111,5 @@ def test_the_shell_is_confined_even_where_the_gate_sees_no_harm(ask, model, boun
     model.script(Call("shell", {"command": "pytest -q -p no:cacheprovider"}))
     answer = ask(bound, Report, writes=True)
     assert answer.confinement == "bubblewrap"
-    assert "1 failed" in results(model)[0]
+    assert "1 passed" in results(model)[0]  # in a HOME of its own
     assert (home / "notes").read_text() == "mine"
