@@ -1,36 +1,94 @@
-"""Landing, beside mergetrain in ordered mode. Both push to a remote on the same disk.
+"""Landing, beside mergetrain at its own defaults. Both push to a remote on the same disk.
 
-Usage: .venv/bin/python benchmarks/landing.py [instant | waiting | bad | many]...
+Usage: .venv/bin/python benchmarks/landing.py [good | bad | forty | instant]...
+
+The project is toolz, with its own tests under pytest. It counts the runs of the whole suite and the
+tests that ran, which a busy machine does not change, as well as the time.
 """
 
-import os
 import random
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 GATEPOST = Path(sys.executable).with_name("gatepost")
-PEER = ROOT / ".tools/mergetrain"
+TOOLS = ROOT / ".tools/mergetrain"
+PACKAGES = ("mergetrain==3.7.1", "toolz==1.0.0", "pytest")
 PASS = """echo '{"verdict": "pass"}'"""
+PYTEST = "python -m pytest -q -p no:cacheprovider toolz"
+# Gatepost sees no runner behind this command, and so gets no results for each test.
+OPAQUE = "python run_suite.py"
+RUN_SUITE = """import os, sys
+os.execv(sys.executable, [sys.executable, *"-m pytest -q -p no:cacheprovider toolz".split()])
+"""
+COUNTER = """import pytest
+
+ran = []
+
+def pytest_runtest_logreport(report):
+    if report.when == "setup":
+        ran.append(report.nodeid)
+
+def pytest_unconfigure():
+    with open({log!r}, "a") as log:
+        print(len(ran), file=log)
+"""
+# Each of these, put at the end of a module, breaks a test or two.
+BREAKAGES = (
+    ("toolz/itertoolz.py", "def isdistinct(seq):\n    'Always.'\n    return True\n"),
+    ("toolz/recipes.py", "def countby(key, seq):\n    'Nothing.'\n    return {}\n"),
+    ("toolz/sandbox/core.py", "def unzip(seq):\n    'Nothing.'\n    return ()\n"),
+    ("toolz/sandbox/parallel.py", "def fold(*args, **options):\n    'Nothing.'\n"),
+)
+
+
+@dataclass
+class Cost:
+    seconds: float
+    runs: list[int]  # the number of tests in each run of pytest
+
+    def __str__(self):
+        if not self.runs:
+            return f"{self.seconds:.2f} s"
+        suite = max(self.runs)
+        return (
+            f"{self.runs.count(suite)} whole runs and {len(self.runs) - self.runs.count(suite)} "
+            f"partial, {sum(self.runs) / suite:.2f} runs' worth of tests, {self.seconds:.1f} s"
+        )
 
 
 class Project:
-    def __init__(self, folder, branches, bad=()):
-        self.folder, self.path = folder, folder / "project"
-        self.env = {"HOME": str(folder), "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
-        self.branches, self.bad = [f"change-{n}" for n in range(branches)], bad
-        self.path.mkdir()
-        (folder / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
+    """A repository with a remote, and a branch for each change."""
+
+    def __init__(self, folder, branches, bad):
+        self.folder = folder
+        self.path = folder / "project"
+        self.log = folder / "counts/log"
+        self.branches = [f"change-{number}" for number in range(branches)]
+        self.bad = dict(zip(bad, BREAKAGES, strict=False))
+        self.env = {
+            "HOME": str(folder / "home"),
+            "PATH": f"{TOOLS.resolve()}/bin:/usr/local/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+        }
+        for made in (folder / "home", self.log.parent):
+            made.mkdir()
+        self.log.touch()
+        (folder / "home/.gitconfig").write_text("[user]\nname = Bench\nemail = b@example.com\n")
+        (package,) = TOOLS.glob("lib/*/site-packages/toolz")
+        shutil.copytree(package, self.path / "toolz", ignore=shutil.ignore_patterns("__pycache__"))
+        (self.path / "conftest.py").write_text(COUNTER.format(log=str(self.log)))
+        (self.path / "run_suite.py").write_text(RUN_SUITE)
+        (self.path / ".gitignore").write_text(".mergetrain/\n__pycache__/\n")
         self.run("git", "init", "-qb", "main")
         self.run("git", "init", "-qb", "main", "--bare", folder / "remote.git")
         self.run("git", "remote", "add", "origin", folder / "remote.git")
-        for n in range(100):
-            (self.path / f"module_{n}.py").write_text(f"VALUE = {n}\n" * 50)
 
     def run(self, *argv, check=True):
         return subprocess.run(
@@ -46,9 +104,13 @@ class Project:
         self.run("git", "add", "-A")
         self.run("git", "commit", "-qm", "Start")
         self.run("git", "push", "-qu", "origin", "main")
-        for n, branch in enumerate(self.branches):
+        for number, branch in enumerate(self.branches):
             self.run("git", "switch", "-qc", branch, "main")
-            (self.path / ("bad" if n in self.bad else branch)).write_text(branch)
+            (self.path / branch).write_text(branch)
+            if number in self.bad:
+                module, code = self.bad[number]
+                with (self.path / module).open("a") as file:
+                    file.write(f"\n\n{code}")
             self.run("git", "add", "-A")
             self.run("git", "commit", "-qm", f"Add {branch}")
         self.run("git", "switch", "-q", "main")
@@ -58,119 +120,86 @@ class Project:
         self.run(*argv, check=not self.bad)
         return time.perf_counter() - started
 
-    def confirm(self):
-        landed = (
-            self.run("git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main")
-            .stdout.decode()
-            .split()
-        )
-        expected = {branch for n, branch in enumerate(self.branches) if n not in self.bad}
-        assert {name for name in landed if name.startswith(("change-", "bad"))} == expected
+    @property
+    def is_landed(self):
+        """Whether the target has the good branches and no others."""
+        listing = self.run("git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main")
+        landed = {name for name in listing.stdout.decode().split() if name in self.branches}
+        return landed == {name for n, name in enumerate(self.branches) if n not in self.bad}
+
+    def cost(self, seconds):
+        assert self.is_landed
+        return Cost(seconds, [int(line) for line in self.log.read_text().split()])
 
 
 @contextmanager
-def project(branches, bad=()):
+def new_project(branches, bad):
+    if not list(TOOLS.glob("lib/*/site-packages/toolz")):
+        subprocess.run([sys.executable, "-m", "venv", TOOLS], check=True)
+        subprocess.run([TOOLS / "bin/pip", "install", "--quiet", *PACKAGES], check=True)
     with tempfile.TemporaryDirectory() as folder:
         yield Project(Path(folder), branches, bad)
 
 
-def govern(project, check, reviewer, jobs=1):
-    policy = f"[checks]\ntest = '''{check} '''\n[roles.reviewer]\ncommand = '''{reviewer} '''\n"
-    (project.path / "gatepost.toml").write_text(
-        f'{policy}[land]\nremote = "origin"\njobs = {jobs}\n'
-    )
-    project.run(GATEPOST, "init", "--target", "main")
-
-
-def gatepost(branches, check="true", reviewer=PASS, jobs=1, bad=()):
-    """Seconds for the whole command, and the number of reviews that were started."""
-    with project(branches, bad) as it, tempfile.NamedTemporaryFile() as reviews:
-        govern(it, check, f"echo >> {reviews.name}; {reviewer}", jobs)
-        it.publish_and_branch()
-        seconds = it.timed(GATEPOST, "land", *it.branches)
-        it.confirm()
-        return seconds, os.path.getsize(reviews.name)
-
-
-def mergetrain(branches, check="true"):
-    """Seconds for its daemon, which lands one branch a pass, and for the enqueuing before it."""
-    program = PEER / "bin/mergetrain"
-    if not program.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
-        subprocess.run([PEER / "bin/pip", "install", "--quiet", "mergetrain==3.7.1"], check=True)
-    with project(branches) as it:
-        gates = f"gates:\n  - name: test\n    run: '{check}'\n"
-        config = f"version: 2\nproject:\n  name: bench\nqueue:\n  processing: ordered\n{gates}"
-        (it.path / ".mergetrain.yaml").write_text(config)
-        (it.path / ".gitignore").write_text(".mergetrain/\n")
-        it.publish_and_branch()
-        enqueuing = 0
-        for branch in it.branches:
-            it.run("git", "worktree", "add", "-q", it.folder / branch, branch)
-            enqueuing += it.timed(
-                program,
-                "enqueue",
-                "--auto",
-                "--task",
-                branch,
-                "--branch",
-                branch,
-                "--worktree",
-                it.folder / branch,
-            )
-        seconds = sum(it.timed(program, "daemon", "--once") for _ in it.branches)
-        it.confirm()
-        return seconds, enqueuing
-
-
-def instant():
-    for branches, target in ((1, "0.5"), (8, "0.2")):
-        runs = [(gatepost(branches)[0], *mergetrain(branches)) for _ in range(5)]
-        ours, theirs, enqueuing = map(statistics.median, zip(*runs, strict=True))
-        print(
-            f"land {branches}, instant gates: {ours:.2f} s; mergetrain {theirs:.2f} s, and "
-            f"{enqueuing:.2f} s to enqueue"
+def gatepost(branches, check, bad=()):
+    with new_project(branches, bad) as project:
+        (project.path / "gatepost.toml").write_text(
+            f"[checks]\ntest = '{check}'\n[roles.reviewer]\ncommand = '''{PASS} '''\n"
+            f"[land]\nremote = 'origin'\n[workspace]\nwritable = ['{project.log.parent}']\n"
         )
-        print(
-            f"  ratio {ours / theirs:.2f}, or {ours / (theirs + enqueuing):.2f} counting "
-            f"both (target {target})"
+        project.run(GATEPOST, "init", "--target", "main")
+        project.publish_and_branch()
+        project.log.write_text("")
+        return project.cost(project.timed(GATEPOST, "land", *project.branches))
+
+
+def mergetrain(branches, check, bad=()):
+    """Return the cost of its daemon alone. The time to enqueue the branches is left out."""
+    program = TOOLS / "bin/mergetrain"
+    with new_project(branches, bad) as project:
+        (project.path / ".mergetrain.yaml").write_text(
+            f"version: 2\nproject:\n  name: bench\ngates:\n  - name: test\n    run: '{check}'\n"
         )
+        project.publish_and_branch()
+        for branch in project.branches:
+            worktree = project.folder / branch
+            project.run("git", "worktree", "add", "-q", worktree, branch)
+            options = ("--auto", "--task", branch, "--branch", branch, "--worktree", worktree)
+            project.run(program, "enqueue", *options)
+        seconds = 0
+        for _ in project.branches:
+            seconds += project.timed(program, "daemon", "--once")
+            if project.is_landed:
+                break
+        return project.cost(seconds)
 
 
-def waiting():
-    ours, _ = gatepost(8, "sleep 2", f"sleep 2; {PASS}", jobs=8)
-    theirs, _ = mergetrain(8, "sleep 4")
-    print(
-        f"land 8, 2 s for each gate: {ours:.1f} s; mergetrain {theirs:.1f} s; ratio "
-        f"{ours / theirs:.2f} (target 0.2)"
-    )
+def compare(title, branches, check, bad, target):
+    ours = gatepost(branches, check, bad)
+    theirs = mergetrain(branches, check, bad)
+    print(f"{title}\n  gatepost:   {ours}\n  mergetrain: {theirs}")
+    print(f"  ratio of times {ours.seconds / theirs.seconds:.2f}; target: {target}", flush=True)
+
+
+def good():
+    compare("Eight good branches", 8, PYTEST, (), "1 run, and 1.25 plus one review")
 
 
 def bad():
-    for share in (0.1, 0.3):
-        spoilt = set(random.Random(1).sample(range(40), int(40 * share)))
-        rejecting = (
-            f"""sleep 0.5; if [ -e bad ]; then echo '{{"verdict": "fail"}}'; else {PASS}; fi"""
-        )
-        for finder, check, due in (
-            ("check", "test ! -e bad", 40 - len(spoilt)),
-            ("reviewer", "true", 40),
-        ):
-            seconds, reviews = gatepost(40, f"sleep 0.5; {check}", rejecting, jobs=8, bad=spoilt)
-            print(
-                f"land 40, {share:.0%} bad, found by the {finder}: {seconds:.1f} s "
-                f"({seconds / 40:.2f} of one after another), {reviews - due} reviews wasted"
-            )
+    compare("Eight, one bad", 8, PYTEST, (2,), "2.5 runs' worth of tests")
+    print(f"  gatepost, with no results for each test: {gatepost(8, OPAQUE, (2,))}; target: 5 runs")
 
 
-def many():
-    few, lots = gatepost(50)[0], gatepost(200)[0]
-    print(
-        f"land 50: {few:.1f} s; land 200: {lots:.1f} s; time for each grows "
-        f"{lots / few / 4:.2f} times (linear is 1)"
-    )
+def forty():
+    spoilt = sorted(random.Random(1).sample(range(40), 4))
+    compare("Forty, a tenth bad", 40, PYTEST, spoilt, "0.33")
+
+
+def instant():
+    for branches in (1, 8):
+        compare(f"{branches} with instant gates", branches, "true", (), "none")
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["instant", "waiting", "bad", "many"]:
+    for name in sys.argv[1:] or ["good", "bad", "forty"]:
         globals()[name]()

@@ -1,7 +1,7 @@
 /*
  * The lease, the fence and publication, as in landing/train/loop.py, landing/publish/integration.py and ledger/clone/goals.py.
  *
- * Two processes work one queue as a train. Around them an operator cancels and retries, someone pushes past
+ * Two processes work one queue as a train, and check its goals together or one by one. Around them an operator cancels and retries, someone pushes past
  * Gatepost, and a process is killed at any step while the git that it started carries on.
  * Each -DNO_... takes one safeguard away, and a named assertion then fails.
  */
@@ -15,6 +15,7 @@ mtype = { queued, done, failed, cancelled };
 /* Git. Commit 0 is the first tip. */
 byte tip;
 byte parent[COMMITS];
+byte lowest[COMMITS];    /* for the top of a batch that is being pushed: the batch's first commit */
 byte holds[COMMITS];     /* a bit for each change that the commit contains */
 bit reachable[COMMITS];  /* from the target */
 
@@ -30,7 +31,8 @@ bit leased;              /* a kernel lock: it ends with its holder */
 byte kills = 1, orders = 2, pushes = 1;
 
 /* Known only to the assertions. */
-bit passed[COMMITS];     /* both gates, on this very commit */
+bit checked[COMMITS];    /* the checks passed on this very commit */
+bit reviewed[COMMITS];   /* and so did the review */
 bit under_way[COMMITS];  /* its publication has passed the last look at the ledger */
 bit called_off[COMMITS]; /* by an operator, before that */
 byte author[COMMITS];
@@ -46,6 +48,12 @@ bit disturbed;           /* the target may have been moved by someone who does n
 #define current(g) (occurrence[g] == seen[g])
 #endif
 
+#ifdef NO_BATCH_FENCE
+#define BATCH_IS_CURRENT current(last)
+#else
+#define BATCH_IS_CURRENT (current(g) && current(last))
+#endif
+
 inline make(commit, base, g) {
     commit = 1; do :: holds[commit] -> commit++ :: else -> break od;
     parent[commit] = base; holds[commit] = holds[base] | (1 << g); author[commit] = g
@@ -54,15 +62,18 @@ inline make(commit, base, g) {
 /* Forgetting a candidate that nothing refers to any more keeps the number of states down. */
 inline forget(g) {
     if
-    :: car[g] && !reachable[car[g]] && decision[g] != car[g] && orphan != car[g] ->
+    :: car[g] && !reachable[car[g]] && decision[g] != car[g] && orphan != car[g] && lowest[orphan] != car[g] ->
         parent[car[g]] = 0; holds[car[g]] = 0; author[car[g]] = 0;
-        passed[car[g]] = false; under_way[car[g]] = false; called_off[car[g]] = false
+        lowest[car[g]] = 0; checked[car[g]] = false; reviewed[car[g]] = false;
+        under_way[car[g]] = false; called_off[car[g]] = false
     :: else
     fi;
     car[g] = 0; seen[g] = 0
 }
 
 inline enter(g, next) { step[g] = next; occurrence[g]++ }
+
+inline fail(g) { if :: current(g) -> enter(g, failed) :: else fi }
 
 inline settle(g, asked_in) {
     if
@@ -78,13 +89,15 @@ inline settle(g, asked_in) {
 inline finish_git(c) {
     if
 #ifndef NO_SWAP
-    :: tip != parent[c]
+    :: tip != parent[lowest[c]]
 #endif
     :: else ->
-        assert(passed[c] && tip == parent[c]);  /* exact: judged, on the base that it lands on */
-        assert(!called_off[c]);                 /* fenced */
-        assert(!has(tip, author[c]));           /* once */
-        tip = c; reachable[c] = true
+        assert(tip == parent[lowest[c]]);                   /* exact: on the base that it was judged on */
+        assert(checked[c]);                                 /* the target is never at an unchecked commit */
+        assert(reviewed[c] && reviewed[lowest[c]]);         /* each goal has a verdict on its own */
+        assert(!called_off[c] && !called_off[lowest[c]]);   /* fenced */
+        assert(!has(tip, author[c]) && !has(tip, author[lowest[c]]));  /* once */
+        tip = c; reachable[c] = true; reachable[lowest[c]] = true
     fi
 }
 
@@ -93,7 +106,7 @@ byte orphan;  /* the commit that a killed process was publishing */
 #define KILLED :: d_step { kills > 0 -> kills--; disturbed = true; orphan = pushing }; goto release
 
 active [2] proctype owner() {
-    byte g, base, pushing, car[GOALS], seen[GOALS];
+    byte g, last, base, pushing, car[GOALS], seen[GOALS];
 
 end:
 #ifdef NO_LEASE
@@ -122,46 +135,76 @@ end:
         fi
     }
 
-    /* They are published in order. When one stops, those behind it are built and judged afresh. */
+    /* The goals g to `last` are a batch. When one stops, those behind it are built and judged afresh. */
     for (g : 0 .. GOALS - 1) {
         if
-        :: !car[g]
+        :: !car[g] || reachable[car[g]]
         :: else ->
             if
-            KILLED
-            :: passed[car[g]] = true
-            :: d_step { if :: current(g) -> enter(g, failed) :: else fi }; goto release
+            :: last = g
+            :: g == 0 && car[1] -> last = 1
             fi;
-            if  /* the intent */
+check:
+            if  /* the checks run on the top. If they fail, the search tries the first part. */
             KILLED
-            :: d_step { current(g) -> decision[g] = car[g]; decided_in[g] = seen[g] }
-            :: !current(g) -> goto release
+            :: checked[car[last]] = true
+            :: atomic { last != g -> last = g }; goto check
+            :: d_step { last == g -> fail(g) }; goto release
+            fi;
+            if  /* each goal has its own review. A batch that loses its top is checked again. */
+            KILLED
+            :: d_step { reviewed[car[g]] = true; reviewed[car[last]] = true }
+#ifdef NO_SECOND_CHECK
+            :: d_step { last != g -> reviewed[car[g]] = true; last = g }
+#else
+            :: atomic { last != g -> last = g }; goto check
+#endif
+#ifdef NO_OWN_REVIEW
+            :: reviewed[car[last]] = true
+#endif
+            :: d_step { fail(g) }; goto release
+            fi;
+            if  /* the intents, in one transaction */
+            KILLED
+            :: d_step {
+                BATCH_IS_CURRENT ->
+                decision[g] = car[g]; decided_in[g] = seen[g];
+                decision[last] = car[last]; decided_in[last] = seen[last]
+            }
+            :: !BATCH_IS_CURRENT -> goto release
             fi;
             if  /* the last look, and git starts */
             KILLED
-            :: d_step { current(g) -> under_way[car[g]] = true; pushing = car[g] }
-            :: !current(g) -> goto release
+            :: d_step {
+                BATCH_IS_CURRENT ->
+                under_way[car[g]] = true; under_way[car[last]] = true;
+                pushing = car[last]; lowest[pushing] = car[g]
+            }
+            :: !BATCH_IS_CURRENT -> goto release
             fi;
-            if  /* the effect, which the network may lose */
+            if  /* the one effect, which the network may lose */
             KILLED
             :: d_step { finish_git(pushing); pushing = 0 }
             :: pushing = 0
             fi;
-            if  /* the outcome */
+            if  /* the outcomes, in one transaction */
             KILLED
-            :: d_step { reachable[car[g]] -> settle(g, seen[g]) }
             :: d_step {
-                !reachable[car[g]] ->
+                reachable[car[last]] ->
+                settle(g, seen[g]);
+                if :: last != g -> settle(last, seen[last]) :: else fi
+            }
+            :: d_step {
+                !reachable[car[last]] ->
                 assert(tip == parent[car[g]] || disturbed);  /* leased: two of ours never race */
-                if :: current(g) -> enter(g, failed) :: else fi;
-                decision[g] = 0
+                fail(g); decision[g] = 0; decision[last] = 0
             }; goto release
             fi
         fi
     }
 
 release:
-    atomic { leased = false; g = 0; base = 0; pushing = 0; forget(0); forget(1) };
+    atomic { leased = false; g = 0; last = 0; base = 0; pushing = 0; forget(0); forget(1) };
     goto end
 }
 

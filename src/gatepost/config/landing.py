@@ -20,9 +20,13 @@ class Land(Section, frozen=True):
         Literal["rebase", "merge", "squash"], about("the history that is built")
     ] = "rebase"
     window: Annotated[Count, about("candidates in flight; 1 is strictly one after another")] = 8
+    batch: Annotated[
+        Count | None,
+        about("the most candidates that are checked together; absent: the window; 1: each alone"),
+    ] = None
     jobs: Annotated[
         Count,
-        about("candidates in their checks at once; raise it where they share no port or database"),
+        about("runs of the checks at once; raise it where they share no port or database"),
     ] = 1
     agents: Annotated[Count, about("goals that are planned and written at once")] = 4
     stall: Annotated[Seconds, about("seconds an agent may stay silent")] = 300

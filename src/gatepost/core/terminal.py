@@ -12,6 +12,7 @@ class Progress(Struct, frozen=True):
     subject: str  # a later report on the same subject replaces this one in a live view
     state: str
     detail: str = ""
+    live_only: bool = False  # it is not worth a line of its own in a log
 
 
 class Terminal(Protocol):

@@ -29,6 +29,8 @@ class RemoteJob(Struct, frozen=True):
     candidate: Candidate
     review: bool = False
     results: tuple[CheckResult, ...] = ()
+    due: tuple[str, ...] = ()  # the checks to run
+    in_batch: bool = False  # the candidate is checked for other goals too
 
 
 class Fleet(Protocol):
@@ -38,6 +40,9 @@ class Fleet(Protocol):
 
     def checks_at_once(self, policy: Policy) -> int:
         """Return how many candidates the train may have in their checks."""
+
+    def probes_at_once(self, policy: Policy) -> int:
+        """Return how many runs of the checks would really be side by side."""
 
     def share(self, context: "LandingContext", goal: Goal, candidate: Candidate) -> None:
         """Put a commit where the other nodes can get it."""
@@ -57,6 +62,9 @@ class SingleMachine:
     spread = False
 
     def checks_at_once(self, policy: Policy) -> int:
+        return policy.land.jobs
+
+    def probes_at_once(self, policy: Policy) -> int:
         return policy.land.jobs
 
     def share(self, context: "LandingContext", goal: Goal, candidate: Candidate) -> None:

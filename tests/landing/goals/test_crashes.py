@@ -11,7 +11,7 @@ pytestmark = pytest.mark.one_machine
 
 @pytest.mark.parametrize("step", ["examine", "check", "review", "statement"])
 def test_an_exception_fails_its_goal_and_the_next_lands(landing_repo, repo, monkeypatch, step):
-    landing_repo.govern()
+    landing_repo.govern(batch=1 if step == "check" else 2)
     repo.branch("huge", {"huge": ""})
     repo.branch("small", {"small": ""})
     usual = getattr(entry.TrainEntry, step)

@@ -34,7 +34,10 @@ def test_no_interleaving_breaks_the_protocol(tmp_path):
     [
         ("FENCE", "called_off|stays_cancelled"),
         ("LATE_CHECK", "stays_cancelled"),
-        ("SWAP", "passed"),
+        ("SWAP", "parent"),
+        ("BATCH_FENCE", "called_off|stays_cancelled"),
+        ("SECOND_CHECK", "checked"),
+        ("OWN_REVIEW", "reviewed"),
         ("LEASE", "disturbed"),
     ],
 )

@@ -39,6 +39,8 @@ def new_landing_repo(tmp_path, **options):
     folder = Path(tempfile.mkdtemp(dir=tmp_path))
     landing_repo = landing.LandingRepo(Repo.create(folder / "repo"), folder / "scratch")
     landing_repo.base = landing_repo.govern("test ! -e bad", confine=False, **options)
+    if landing_repo.remote:  # so that it tells every commit at which the target has been
+        landing_repo.remote.git("config", "core.logAllRefUpdates", "true")
     return landing_repo
 
 
@@ -96,15 +98,24 @@ def assert_only_judged_commits_landed(landing_repo):
         return
     trees = [f"{commit}^{{tree}}" for commit in landing_repo.log("checked")]
     checked_trees = landing_repo.repo.git("rev-parse", *trees).split()
-    for commit, tree, _ in ours:
+    for commit, _, _ in ours:
         assert commit in landing_repo.log("reviewed")
-        assert tree in checked_trees
+    positions = target.git("log", "--walk-reflogs", "--format=%H", "main").split()
+    for commit, tree, _ in ours:
+        assert commit not in positions or tree in checked_trees
+    assert ours[0][0] in positions
     assert len({subject for _, _, subject in ours}) == len(ours)
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize(
-    ("names", "remote"), [(["a"], False), (["a", "bad", "c"], True)], ids=["one", "train"]
+    ("names", "remote"),
+    [
+        (["a"], False),
+        (["a", "bad", "c"], True),
+        pytest.param(["a", "b", "c"], True, marks=pytest.mark.live),
+    ],
+    ids=["one", "train", "batch"],
 )
 def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_the_job(
     tmp_path, names, remote, shard

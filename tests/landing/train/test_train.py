@@ -27,7 +27,11 @@ def steps(driven):
 
 def test_gates_overlap_and_each_judges_its_own_exact_commit(landing_repo, repo):
     base = landing_repo.govern(
-        landing_repo.hold("check"), f"{landing_repo.hold('review')}; {PASS}", jobs=4, remote=True
+        landing_repo.hold("check"),
+        f"{landing_repo.hold('review')}; {PASS}",
+        jobs=4,
+        batch=1,
+        remote=True,
     )
     landing = landing_repo.start("land", *branches(repo, "a", "b", "c", "d"))
     landing_repo.reach("check", 4)
@@ -53,13 +57,13 @@ def fails_beside_another(landing_repo):
 
 
 def test_checks_keep_to_the_number_of_jobs(landing_repo, repo):
-    landing_repo.govern(fails_beside_another(landing_repo))
+    landing_repo.govern(fails_beside_another(landing_repo), batch=1)
     assert landing_repo.land(*branches(repo, "a", "b", "c")).error is None
 
 
 def test_an_exclusive_check_runs_alone(landing_repo, repo):
     check = toml("checks.db", run=fails_beside_another(landing_repo), exclusive=True)
-    landing_repo.govern(None, more=check, jobs=3)
+    landing_repo.govern(None, more=check, jobs=3, batch=1)
     assert landing_repo.land(*branches(repo, "a", "b", "c")).error is None
 
 
@@ -93,7 +97,7 @@ def test_a_failure_beside_other_checks_says_so(landing_repo, repo):
         f"echo x >> {landing_repo.file('met')}; until [ $(wc -l < {landing_repo.file('met')}) -ge 2 ]; do sleep "
         "0.02; done"
     )
-    landing_repo.govern(f"{meet}; test ! -e bad", jobs=2)
+    landing_repo.govern(f"{meet}; test ! -e bad", jobs=2, batch=1)
     assert "exclusive" in landing_repo.land(*branches(repo, "bad", "b")).error.message
 
 
@@ -101,6 +105,7 @@ def test_a_failure_on_unlanded_work_counts_only_once_that_has_landed(landing_rep
     landing_repo.govern(
         "! test -e a -a -e b",
         f"if [ -e a ]; then {landing_repo.hold('review')}; {FAIL}; else {PASS}; fi",
+        batch=1,
     )
     landing = landing_repo.start("land", *branches(repo, "a", "b"))
     landing_repo.reach("review")
@@ -196,22 +201,22 @@ def test_what_a_person_interrupted_lands_only_when_they_resume_it(landing_repo, 
     assert "a" in landing_repo.files
 
 
-STATES = st.lists(st.tuples(st.sampled_from(Phase), st.booleans()), max_size=8)
+STATES = st.lists(st.tuples(st.sampled_from(Phase), st.booleans(), st.booleans()), max_size=8)
 
 
 @given(STATES)
 def test_no_review_starts_on_top_of_unchecked_work(states):
     entries = [
-        SimpleNamespace(phase=phase, top=f"c{place}" if will_land else None, place=place)
-        for place, (phase, will_land) in enumerate(states)
+        SimpleNamespace(
+            phase=phase, top=f"c{place}" if will_land else None, is_checked=checked, place=place
+        )
+        for place, (phase, will_land, checked) in enumerate(states)
     ]
-    unchecked = [
-        entry.place
-        for entry in entries
-        if entry.top and entry.phase in (Phase.BUILT, Phase.CHECKING)
-    ]
+    unchecked = [entry.place for entry in entries if entry.top and not entry.is_checked]
     ahead_of_those = entries[: min(unchecked, default=len(entries))]
-    expected = [entry for entry in ahead_of_those if entry.phase is Phase.CHECKED]
+    expected = [
+        entry for entry in ahead_of_those if entry.is_checked and entry.phase is Phase.CHECKED
+    ]
     assert list(stack.reviewable(entries)) == expected
 
 

@@ -83,6 +83,7 @@ class PublishIntent(StoredRecord, frozen=True):
     target: str
     remote: str
     delivery: Delivery
+    batch_base: str = ""  # where the target has to be, if that is not at `base`
 
 
 class LandingOutcome(StrEnum):

@@ -46,12 +46,20 @@ class Built(_Fact, frozen=True, tag="built"):
     replaces: Candidate | None = None
 
 
+class Batched(_Fact, frozen=True, tag="batched"):
+    """The goal's candidate is to be checked together with others."""
+
+    goals: tuple[int, ...]
+    top: str  # the last one's candidate, which has them all
+
+
 class Checked(_Fact, frozen=True, tag="checked"):
     commit: str
     result: CheckResult
     reused: bool = False
     of_base: bool = False
     crowded: bool = False  # other candidates' checks ran at the same time
+    of_batch: bool = False  # `commit` is the top of the goal's batch, and not its own candidate
 
 
 class Reran(_Fact, frozen=True, tag="reran"):
@@ -168,6 +176,7 @@ Fact = (
     | Entered
     | Reported
     | Built
+    | Batched
     | Checked
     | Reran
     | Flaked

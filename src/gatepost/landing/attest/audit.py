@@ -175,6 +175,8 @@ class Auditor:
         status = _status(landing)
         if status is AuditStatus.UNGOVERNED:
             raise _Rejected("its statement does not say that it passed both gates")
+        if not self._checked_commit_landed(landing, commit):
+            raise _Rejected(f"its checks ran on {landing.checked}, which did not land with it")
         if newer:
             status = max(status, AuditStatus.NEWER_BASE, key=_rank)
         detail = _detail(landing, newer)
@@ -182,6 +184,11 @@ class Auditor:
             self._marks[member.id] = AuditedCommit(
                 member.id, _title(member), status, detail, commit.id, key.id
             )
+
+    def _checked_commit_landed(self, landing: Landing, commit: Commit) -> bool:
+        """Return whether the commit that passed the checks is here. A part of a batch passed none."""
+        top = _top_of_batch(landing)
+        return top is None or (top in self._commits and bool(self._between(commit.id, top)))
 
     def _signer(self, claim: UnverifiedStatement, onto: str, covered: list[Commit]) -> PublicKey:
         """Return the key that signed a statement, if it was trusted when the commits landed."""
@@ -252,6 +259,13 @@ def _judged(landing: Landing) -> tuple[str, str]:
     return landing.base, landing.tree
 
 
+def _top_of_batch(landing: Landing) -> str | None:
+    """Return the later commit on which the checks ran, if they did not run on the judged one."""
+    if landing.checked == landing.commit:
+        return None
+    return landing.checked
+
+
 def _title(commit: Commit) -> str:
     return os.fsencode(commit.subject).decode(errors="replace")
 
@@ -271,10 +285,12 @@ def _status(landing: Landing) -> AuditStatus:
 
 def _detail(landing: Landing, newer: bool) -> str:
     read = landing.carried_from or ""
+    top = _top_of_batch(landing) or ""
     facts = {
         f"merged on a newer base than {landing.base[:10]}": newer,
         f"bypassed {', '.join(landing.bypassed) or 'nothing'}": landing.forced or landing.bypassed,
         f"waived {', '.join(landing.waived)}": landing.waived,
+        f"checked with its batch, on {top[:10]}": top and landing.checks,
         "no checks, by policy": landing.no_checks,
         "no reviewer, by policy": landing.no_reviewer,
         f"reviewer: {landing.reviewer}": landing.verdict == "pass" and not landing.no_reviewer,

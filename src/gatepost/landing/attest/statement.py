@@ -32,6 +32,8 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     tree: ObjectName
     policy: str  # a digest of the policy in force
     checks: tuple[AttestedCheck, ...]
+    # the commit that the checks ran on: `commit`, or in a batch the last one, which contains it
+    checked: ObjectName | None = None
     verdict: Literal["pass", "fail", "none"]
     reviewer: str  # who gave the verdict
     approver: str = ""  # the person who confirmed it, or let a change to the gates through

@@ -36,7 +36,9 @@ class FleetJob(Struct, frozen=True, omit_defaults=True):
     def claim(self) -> str:
         """The name under which its errand is posted, whichever leader asks for it."""
         assert self.errand
-        return digest([self.role, self.goal, self.occurrence, self.errand.candidate])
+        return digest(
+            [self.role, self.goal, self.occurrence, self.errand.candidate, self.errand.due]
+        )
 
 
 class Dispatch:

@@ -120,7 +120,7 @@ class Jobs:
         entry.examine(candidate)
         if not wanted.review:
             context.goals.record(goal, Noted(f"{context.node} took the checks"))
-            entry.check_here(self._check_lock)
+            entry.check_here(wanted, self._check_lock)
             return Returned()
         context.goals.record(goal, Noted(f"{context.node} took the review"))
         entry.results = list(wanted.results)

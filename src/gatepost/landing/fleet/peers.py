@@ -53,6 +53,11 @@ class Peers:
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.window  # each node keeps to `jobs` itself
 
+    def probes_at_once(self, policy: Policy) -> int:
+        nodes = [node for node in self.ledger.nodes() if node.online and not node.draining]
+        checkers = [node for node in nodes if NodeRole.CHECKS in node.roles]
+        return sum(min(node.capacity, policy.land.jobs) for node in checkers)
+
     def share(self, context: LandingContext, goal: Goal, candidate: Candidate) -> None:
         if not context.target.remote or candidate.commit in self.ledger.shared(goal.number):
             return

@@ -5,8 +5,9 @@ from typing import assert_never
 from msgspec import Struct
 
 from gatepost.core.evidence import CheckResult, Ending
-from gatepost.core.goals.goal import LandingOutcome, LandingResult
+from gatepost.core.goals.goal import LandingOutcome, LandingResult, goal_id
 from gatepost.core.goals.history import (
+    Batched,
     BindingPaused,
     BindingResumed,
     Built,
@@ -53,6 +54,9 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
             return HistoryLine(f"the {fact.role} ({fact.by}) answered{took}", fact.notes)
         case Built():
             return _built(fact)
+        case Batched():
+            ids = listed([goal_id(number) for number in fact.goals], len(fact.goals))
+            return HistoryLine(f"in a batch of {ids}, to be checked on {short(fact.top)}")
         case Checked():
             return _checked(fact)
         case Reran():
@@ -136,6 +140,8 @@ def _checked(fact: Checked) -> HistoryLine:
     result = fact.result
     where = f"the base {short(fact.commit)}" if fact.of_base else short(fact.commit)
     how = ", reused for the same tree" if fact.reused else _took(result.seconds, 0)
+    if fact.of_batch:
+        how = ", the top of its batch"
     if result.tests and result.tests.total:
         how += f" ({counted(result.tests.total, 'test')})"
     if result.passed:

@@ -1,5 +1,7 @@
 """The effect of a publication: moving the target, pushing a review branch, or only a statement."""
 
+from collections.abc import Sequence
+
 from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goals.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
 from gatepost.core.goals.history import Noted
@@ -17,15 +19,19 @@ from gatepost.landing.target import race, review_branch
 class Publication:
     """One intent that is being carried out.
 
-    The goal's occurrence is read again right before the effect starts, so that a cancelled goal
-    publishes nothing. An effect that is under way then runs to its end.
+    `others` are the goals whose commits land beneath this goal's. Each goal's occurrence is read
+    again right before the effect starts, so that a cancelled goal publishes nothing. An effect that
+    is under way then runs to its end.
     """
 
-    def __init__(self, context: LandingContext, goal: Goal, intent: PublishIntent) -> None:
+    def __init__(
+        self, context: LandingContext, goal: Goal, intent: PublishIntent, others: Sequence[Goal]
+    ) -> None:
         self._context = context
         self._target = context.target
         self._goal = goal
         self._intent = intent
+        self._batch = (*others, goal)
 
     def deliver(self, landing: Landing) -> LandingResult:
         match self._intent.delivery:
@@ -52,7 +58,7 @@ class Publication:
             if pushed and tip == base:
                 raise self._not_pushed(pushed, target.branch_ref)
             if not self._context.clone.git.is_ancestor(commit, tip):
-                raise race(target, self._goal.id, base, tip)
+                raise race(target, self._batch[0].id, base, tip)
         return LandingResult(LandingOutcome.EXACT, base, commit)
 
     def _propose(self, landing: Landing) -> LandingResult:
@@ -123,7 +129,8 @@ class Publication:
         return GatepostError("push-failed", message, next_command)
 
     def _require_current(self) -> None:
-        self._context.goals.current(self._goal)
+        for goal in self._batch:
+            self._context.goals.current(goal)
 
     def _note(self, text: str) -> None:
         self._context.goals.record(self._goal, Noted(text, notable=True))

@@ -4,6 +4,9 @@ After a crash between the two writes, `reconcile` asks git what happened. Only t
 target's lease may publish or reconcile.
 """
 
+from collections.abc import Sequence
+
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError
@@ -28,11 +31,55 @@ from gatepost.landing.target import race, review_branch
 from gatepost.ledger.clone.goals import Goals, Superseded
 
 
-def integrate(
-    context: LandingContext, goal: Goal, candidate: Candidate, landing: Landing
-) -> LandingResult:
-    """Sign the statement, publish the candidate, and record the result."""
+class Approved(Struct, frozen=True):
+    """A goal whose candidate has passed both gates, and the statement that says so."""
+
+    goal: Goal
+    candidate: Candidate
+    landing: Landing
+
+
+def integrate(context: LandingContext, batch: Sequence[Approved]) -> LandingResult:
+    """Sign the statements, publish the last candidate, and record and return the result.
+
+    Each candidate stands on the one before it, so one move of the target lands them all or none.
+    """
     goals = context.goals
+    base = batch[0].candidate.base
+    with goals.transaction():
+        intents = [_decide(context, approved, base) for approved in batch]
+    whole = replace(intents[-1], base=base)
+    for approved in batch:
+        record(context.clone, approved.landing, for_forge=whole.delivery is not Delivery.PUSH)
+    with goals.transaction():
+        for approved in batch:
+            goals.record(approved.goal, Staged(approved.candidate.commit))
+
+    *others, last = [approved.goal for approved in batch]
+    try:
+        result = Publication(context, last, whole, others).deliver(batch[-1].landing)
+    except Superseded:
+        for approved in batch:
+            text = f"{short(approved.candidate.commit)} was not published."
+            goals.record(approved.goal, Noted(text))
+            withdraw(goals, approved.goal)
+        raise
+
+    with goals.transaction():
+        for approved in batch:
+            candidate = approved.candidate
+            own_part = replace(result, base=candidate.base, commit=candidate.commit)
+            settle(goals, approved.goal, own_part)
+    if result.fate is LandingOutcome.EXACT:
+        context.checkouts.sandbox.keep_caches(result.commit)
+    return result
+
+
+def _decide(context: LandingContext, approved: Approved, batch_base: str) -> PublishIntent:
+    """Write the intent to publish a goal's candidate, and return it."""
+    goal = approved.goal
+    candidate = approved.candidate
+    landing = approved.landing
     intent = PublishIntent(
         round=goal.round,
         occurrence=goal.occurrence,
@@ -44,22 +91,11 @@ def integrate(
         remote=context.target.remote,
         delivery=context.delivery_of(goal),
     )
+    if candidate.base != batch_base:
+        intent = replace(intent, batch_base=batch_base)
     decided = Decided(intent, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer)
-    goals.change(goal, lambda current: replace(current, decision=intent), decided)
-
-    record(context.clone, landing, for_forge=intent.delivery is not Delivery.PUSH)
-    goals.record(goal, Staged(candidate.commit))
-    try:
-        result = Publication(context, goal, intent).deliver(landing)
-    except Superseded:
-        goals.record(goal, Noted(f"{short(candidate.commit)} was not published."))
-        withdraw(goals, goal)
-        raise
-
-    settle(goals, goal, result)
-    if result.fate is LandingOutcome.EXACT:
-        context.checkouts.sandbox.keep_caches(candidate.commit)
-    return result
+    context.goals.change(goal, lambda current: replace(current, decision=intent), decided)
+    return intent
 
 
 def settle(goals: Goals, goal: Goal, result: LandingResult) -> None:
@@ -114,6 +150,7 @@ def reconcile(context: LandingContext, goal: Goal, tip: str) -> None:
         and context.fleet.obtain(context, intent.candidate)
     )
     commit = short(intent.candidate)
+    expected = intent.batch_base or intent.base
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != intent.occurrence or now.failure:
@@ -124,8 +161,8 @@ def reconcile(context: LandingContext, goal: Goal, tip: str) -> None:
                 f"The interrupted landing of {commit} cannot be verified, and is not replayed."
             )
             fail(context, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
-        elif intent.base != tip and intent.delivery is Delivery.PUSH:
-            fail(context, now, race(target, goal.id, intent.base, tip), tip)
+        elif expected != tip and intent.delivery is Delivery.PUSH:
+            fail(context, now, race(target, goal.id, expected, tip), tip)
 
 
 def _effect(

@@ -4,6 +4,9 @@ Read `loop.py` first, which explains the train. Then:
 
     entry.py       one goal on one base, and its way through the checks and the review
     outcomes.py    what that can come to
+    batch.py       entries that are checked together, and what is known of them
+    search.py      finding the culprit of a batch that failed, as pure functions
+    checking.py    forming the batches, and running their checks
     candidates.py  which commit an entry is judged as
     evidence.py    what the statement of a landing will say
     stack.py       the train's rules, as pure functions

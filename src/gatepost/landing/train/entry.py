@@ -1,10 +1,13 @@
 """One goal in the train, on one exact base: its candidate, and what the gates made of it."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from gatepost.config import POLICY_FILE
 from gatepost.core.agent import PersonNeeded
-from gatepost.core.error import GatepostError
+from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.goals.history import Built, Checked, Entered, Judged
@@ -27,15 +30,17 @@ from gatepost.landing.verify.diff_analysis import DiffAnalysis, analyse_diff
 from gatepost.landing.verify.diff_analysis.init_files import without_init_files
 from gatepost.landing.verify.gitlinks import refuse_stray_gitlinks
 from gatepost.landing.verify.review import CandidateReview, Edited, verdict_needed
-from gatepost.landing.verify.run_checks import CandidateChecks
+from gatepost.landing.verify.run_checks import CandidateChecks, waived
+from gatepost.project import checks
 
 
 class TrainEntry:
     """A goal that is being judged on one base. On another base, it is another entry.
 
-    The train calls `prepare`, `check`, `finish_checks`, `review` and `statement`, in that order,
-    until the entry has an outcome. In a fleet `check` and `review` ask another node, which makes
-    an entry of its own and calls `check_here` or `review_here`.
+    The train calls `prepare`, `join_batch`, `pass_checks`, `review` and `statement`, in that
+    order, until the entry has an outcome. `check` is called only if the entry's own commit is the
+    one to check. In a fleet `check` and `review` ask another node, which makes an entry of its own
+    and calls `check_here` or `review_here`.
     """
 
     # Both are set by `examine`. An entry that could not be built has neither.
@@ -50,6 +55,10 @@ class TrainEntry:
         self.base = base
         self.phase = Phase.BUILT
         self.outcome: Outcome | None = None
+        self.batch_top: TrainEntry | None = None
+        self.is_checked = False
+        self.is_probed = False  # checks are running for it
+        self.checked_commit = ""  # the one that `results` are of: its own, or its batch's top
         self.results: list[CheckResult] = []
         self.stop = stop or Stop()
         self.needs_person = False
@@ -58,17 +67,34 @@ class TrainEntry:
         self._leaks: list[Leak] = []
         self._may_crash = bool(self.attempts.unfinished)
         self._will_wait_for_person = False
+        self._kept_apart = False
+        self._ahead_in_batch: Sequence[TrainEntry] = ()
 
     # What the train asks
 
     @property
     def top(self) -> str | None:
         """The commit that the next entry is built on. None if this one will not move the target."""
-        if self.outcome is not None and not isinstance(self.outcome, Passed):
+        if self.is_out:
             return None
         if self._will_wait_for_person or self.context.delivery_of(self.goal) is not Delivery.PUSH:
             return None
         return self.candidate.commit
+
+    @property
+    def is_out(self) -> bool:
+        return self.outcome is not None and not isinstance(self.outcome, Passed)
+
+    @property
+    def goes_alone(self) -> bool:
+        """Whether this entry may share no batch.
+
+        A waiver must excuse no other goal, and changed gates must check no other goal.
+        """
+        return self._kept_apart or self.is_barrier or bool(waived(self.goal, self.candidate))
+
+    def keep_apart(self) -> None:
+        self._kept_apart = True
 
     @property
     def is_barrier(self) -> bool:
@@ -110,6 +136,8 @@ class TrainEntry:
                 self.examine(built)
                 self._refuse_what_may_not_land()
                 if self.goal.forced:
+                    self.is_checked = True
+                    self.checked_commit = built.commit
                     self.conclude(Passed(None))
                 else:
                     self._see_whether_a_person_is_needed()
@@ -187,26 +215,61 @@ class TrainEntry:
 
     # The checks
 
+    def join_batch(self, ahead: Sequence["TrainEntry"]) -> None:
+        """Make this entry's commit answer for the changes that are ahead of it in its batch."""
+        self._ahead_in_batch = ahead
+
+    def leave_batch(self) -> None:
+        self.batch_top = None
+        self.is_checked = False
+
     def check(self, check_lock: CheckLock) -> list[Checked]:
-        """Run the checks. In a fleet another node does, and `check_here` finds its results."""
-        self.context.fleet.delegate(self.context, self.goal, RemoteJob(self.candidate), self.stop)
-        return self.check_here(check_lock)
+        """Run the checks that are due for this change or for any ahead of it in its batch.
 
-    def check_here(self, check_lock: CheckLock) -> list[Checked]:
-        return self._checks(check_lock).run(self.analysis.changed)
+        In a fleet another node does, and `check_here` finds its results.
+        """
+        changed = {
+            path for entry in (*self._ahead_in_batch, self) for path in entry.analysis.changed
+        }
+        due = tuple(checks.due(self.context.policy, "land", changed))
+        in_batch = bool(self._ahead_in_batch) or self.batch_top is not self
+        job = RemoteJob(self.candidate, due=due, in_batch=in_batch)
+        self.context.fleet.delegate(self.context, self.goal, job, self.stop)
+        return self.check_here(job, check_lock)
 
-    def finish_checks(self, done: list[Checked]) -> None:
-        """Go on to the review, unless a check failed. The one that failed is the last."""
+    def check_here(self, job: RemoteJob, check_lock: CheckLock) -> list[Checked]:
+        # A pass that this goal's caller got under its own variables says nothing for other callers.
+        goal = self.goal
+        if any(entry.goal.conditions != goal.conditions for entry in self._ahead_in_batch):
+            goal = replace(goal, conditions=self.context.checkouts.conditions())
+        own_checks = CandidateChecks(self.context, goal, self.candidate, check_lock, self.stop)
+        return own_checks.run(job.due, in_batch=job.in_batch)
+
+    def pass_checks(self, done: Sequence[Checked]) -> None:
+        """Take the passes of the batch's top as this entry's, and go on to the review."""
+        assert self.batch_top
+        goals = self.context.goals
+        self.is_checked = True
+        self.checked_commit = self.batch_top.candidate.commit
         self.results = [checked.result for checked in done]
-        if done and not done[-1].result.passed:
-            self.conclude(CheckFailed(done[-1]))
-        else:
-            self._enter(Step.GOVERNANCE)
-            self.phase = Phase.CHECKED
+        # A goal that has moved on is dropped at the train's next look.
+        with suppress(Stopped), goals.transaction():
+            if self.batch_top is not self:
+                for checked in done:
+                    result = replace(checked.result, output="")
+                    goals.record(self.goal, Checked(checked.commit, result, True, of_batch=True))
+            if self.phase is Phase.BUILT:
+                self._enter(Step.GOVERNANCE)
+                self.phase = Phase.CHECKED
 
     def explain_failure(self, failure: CheckFailed, check_lock: CheckLock) -> GatepostError:
-        """Try the failed check on the base, and return the error that says how both went."""
-        return self._checks(check_lock).explain_failure(failure.checked, self.results)
+        """Compare the failed check with the base, and return the error that says how both went."""
+        return self._checks(check_lock).explain_failure(
+            failure.checked, self.results, failure.compared
+        )
+
+    def base_was_checked(self, failure: CheckFailed, check_lock: CheckLock) -> bool:
+        return self._checks(check_lock).base_was_checked(failure.checked.result)
 
     def _checks(self, check_lock: CheckLock) -> CandidateChecks:
         return CandidateChecks(self.context, self.goal, self.candidate, check_lock, self.stop)
@@ -264,7 +327,8 @@ class TrainEntry:
             evidence = evidence_when_forced(
                 context, goal, self.candidate, self.analysis, self._leaks
             )
-        return describe_landing(context, goal, self.candidate, self.analysis, evidence, person)
+        landing = describe_landing(context, goal, self.candidate, self.analysis, evidence, person)
+        return replace(landing, checked=self.checked_commit)
 
     def _enter(self, step: Step, why: str = "", **changes: object) -> None:
         """Write the changes, in a new occurrence unless the goal is in that step already."""

@@ -1,8 +1,11 @@
 """What an entry's way through the gates can come to. `Train._act_on_head` has a case for each."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from gatepost.core.error import GatepostError
+from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.history import Checked, Judged
 from gatepost.landing.verify.build import AlreadyThere, Conflict
 from gatepost.landing.verify.review import Edited
@@ -18,6 +21,16 @@ class CheckFailed(Struct, frozen=True):
     """A check failed on the candidate, and is yet to be tried on the base."""
 
     checked: Checked
+    led_a_batch: bool = False  # so the goals behind it are about to be checked without it
+    compared: str = ""  # how the check goes without this change, if that is known already
+
+    def is_answered_by(self, results: Sequence[CheckResult]) -> bool:
+        """Return whether the results have a pass of the same check under the same conditions."""
+        failed = self.checked.result
+        return any(
+            result.passed and result.name == failed.name and result.conditions == failed.conditions
+            for result in results
+        )
 
 
 class Rejected(Struct, frozen=True):

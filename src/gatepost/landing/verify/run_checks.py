@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.checkouts.checkout import Checkout
@@ -57,6 +58,14 @@ def last_result(context: LandingContext, goal: Goal, name: str, tree: str) -> Ch
     return _checked(runs[-1]).result if runs else None
 
 
+class _Comparison(Struct, frozen=True):
+    """How a failed check goes on the base."""
+
+    words: str
+    failing_there_too: Collection[str] = ()
+    is_shared: bool = False  # the base fails in the same way
+
+
 class CandidateChecks:
     """The checks of one commit, for one occurrence of a goal."""
 
@@ -79,13 +88,12 @@ class CandidateChecks:
     def _conditions(self) -> str:
         return self.context.checkouts.conditions()
 
-    def run(self, changed: Collection[str]) -> list[Checked]:
-        """Run each check that is due, up to the first that fails for all its reruns."""
+    def run(self, due: Collection[str], *, in_batch: bool = False) -> list[Checked]:
+        """Run the checks that are due, up to the first that fails for all its reruns."""
         self.context.require_checks()
         skipped = waived(self.goal, self.candidate)
-        due = checks.due(self.context.policy, "land", changed)
         done = self._run_and_rerun([name for name in due if name not in skipped])
-        if self.context.fleet.spread and done and not done[-1].result.passed:
+        if self.context.fleet.spread and not in_batch and done and not done[-1].result.passed:
             # The leader may be another node, which could not try the base under these conditions.
             with suppress(GatepostError):
                 self.on_base([checked.result for checked in done])
@@ -165,35 +173,30 @@ class CandidateChecks:
             return False
         return True if having(Outcome.PASSED, found) == set(tests) else None
 
-    def explain_failure(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
-        """Try a failed check, the last of `results`, on the base, and return the goal's error."""
+    def base_was_checked(self, failed: CheckResult) -> bool:
+        """Return whether a failure can be compared with the base at no cost."""
+        return self._of(self.candidate.base)._standing(failed.name, failed.conditions) is not None
+
+    def explain_failure(
+        self, failed: Checked, results: Sequence[CheckResult], compared: str = ""
+    ) -> GatepostError:
+        """Return the goal's error for a failed check, the last of `results`.
+
+        The check is tried on the base, unless `compared` says how it goes without this change.
+        """
         goal = self.goal
         result = failed.result
         next_command = after_refusal_command(goal)
         kind = GatepostError
-        failing = set(self.failing_tests(result))
-        on_base_too: set[str] = set()
-        try:
-            on_base = self.on_base(results)
-        except GatepostError as error:
-            compared = f"It could not be tried ({error.code}) on the base"
-        else:
-            if on_base is None:
-                compared = "It could not be tried under the same conditions on the base"
-            elif on_base.passed:
-                compared = "It passes on the base"
-            else:
-                compared = "It fails on the base too"
-                on_base_too = failing.intersection(self.failing_tests(on_base))
-                if failing == on_base_too and not (result.tests and result.tests.on_base):
-                    kind = SharedFailure
-                    next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
-                else:
-                    compared = "It fails in another way on the base"
-                    if on_base_too:
-                        compared = "Some of its failing tests fail on the base too"
-        base = short(self.candidate.base)
-        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {base}"
+        on_base_too: Collection[str] = ()
+        if not compared:
+            comparison = self._compare_with_base(results)
+            compared = f"{comparison.words}, {short(self.candidate.base)}"
+            on_base_too = comparison.failing_there_too
+            if comparison.is_shared:
+                kind = SharedFailure
+                next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}"
         if result.tests:
             message = "\n".join([message, *failure_lines(result.tests, on_base_too)])
         if failed.crowded:
@@ -204,15 +207,36 @@ class CandidateChecks:
             next_command = retry_command(goal)
         return kind(ErrorCode.CHECK_FAILED, message, next_command)
 
+    def _compare_with_base(self, results: Sequence[CheckResult]) -> _Comparison:
+        result = results[-1]
+        try:
+            on_base = self.on_base(results)
+        except GatepostError as error:
+            return _Comparison(f"It could not be tried ({error.code}) on the base")
+        if on_base is None:
+            return _Comparison("It could not be tried under the same conditions on the base")
+        if on_base.passed:
+            return _Comparison("It passes on the base")
+        failing = set(self.failing_tests(result))
+        on_both = failing.intersection(self.failing_tests(on_base))
+        if failing == on_both and not (result.tests and result.tests.on_base):
+            return _Comparison("It fails on the base too", on_both, is_shared=True)
+        if on_both:
+            return _Comparison("Some of its failing tests fail on the base too", on_both)
+        return _Comparison("It fails in another way on the base")
+
+    def _of(self, commit: str) -> "CandidateChecks":
+        """Return the checks of a commit that this candidate stands on."""
+        candidate = Candidate(commit, commit, self.context.clone.git.tree_of(commit))
+        return CandidateChecks(self.context, self.goal, candidate, self.check_lock, self.stop)
+
     def on_base(self, results: Sequence[CheckResult], commit: str = "") -> CheckResult | None:
         """Return the result on the base, or on another commit, for the last of `results`.
 
         It is observed under the same conditions and after the same checks, or not at all.
         """
         *before, failed = results
-        commit = commit or self.candidate.base
-        candidate = Candidate(commit, commit, self.context.clone.git.tree_of(commit))
-        base = CandidateChecks(self.context, self.goal, candidate, self.check_lock, self.stop)
+        base = self._of(commit or self.candidate.base)
         standing = base._standing(failed.name, failed.conditions)
         if standing:
             return base._reuse(standing).result

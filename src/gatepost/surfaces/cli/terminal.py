@@ -37,6 +37,8 @@ class Screen:
         self._drawn = 0
 
     def progress(self, progress: Progress) -> None:
+        if progress.live_only and not self._page.interactive:
+            return
         # A question has the screen until it is answered.
         self._rows[progress.subject] = progress
         if not self._lock.acquire(blocking=not self._page.interactive):
