@@ -123,7 +123,9 @@ class Project:
     @property
     def is_landed(self):
         """Whether the target has the good branches and no others."""
-        listing = self.run("git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main")
+        listing = self.run(
+            "git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main"
+        )
         landed = {name for name in listing.stdout.decode().split() if name in self.branches}
         return landed == {name for n, name in enumerate(self.branches) if n not in self.bad}
 

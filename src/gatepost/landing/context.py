@@ -31,6 +31,11 @@ class RemoteJob(Struct, frozen=True):
     results: tuple[CheckResult, ...] = ()
     due: tuple[str, ...] = ()  # the checks to run
     in_batch: bool = False  # the candidate is checked for other goals too
+    # With `tests`, only they are run, on this commit, for the last of `results`.
+    tests: tuple[str, ...] = ()
+    commit: str = ""
+    # With `stack`, on whose top `results` passed, the facts about the tests are observed.
+    stack: Candidate | None = None
 
 
 class Fleet(Protocol):

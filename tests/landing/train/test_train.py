@@ -212,7 +212,11 @@ def test_no_review_starts_on_top_of_unchecked_work(states):
         )
         for place, (phase, will_land, checked) in enumerate(states)
     ]
-    unchecked = [entry.place for entry in entries if entry.top and not entry.is_checked]
+    unchecked = [
+        entry.place
+        for entry in entries
+        if entry.top and (not entry.is_checked or entry.phase is Phase.OBSERVING)
+    ]
     ahead_of_those = entries[: min(unchecked, default=len(entries))]
     expected = [
         entry for entry in ahead_of_those if entry.is_checked and entry.phase is Phase.CHECKED

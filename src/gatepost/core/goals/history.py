@@ -92,6 +92,17 @@ class Observed(_Fact, frozen=True, tag="observed"):
     seconds: float = 0
 
 
+class Probed(_Fact, frozen=True, tag="probed"):
+    """A run of only some tests, which had failed in the goal's batch."""
+
+    commit: str
+    check: str
+    tried: int
+    failing: tuple[str, ...] = ()
+    failure: CheckResult | None = None  # the run, if any failed in it
+    seconds: float = 0
+
+
 class Waived(_Fact, frozen=True, tag="waived"):
     waiver: Waiver
 
@@ -181,6 +192,7 @@ Fact = (
     | Reran
     | Flaked
     | Observed
+    | Probed
     | Waived
     | Judged
     | Decided
@@ -213,6 +225,8 @@ def usage_of(fact: Fact) -> Usage:
     match fact:
         case Reported() | Judged() | Noted():
             return fact.usage
+        case Probed():
+            return Usage(seconds=fact.seconds)
         case Checked(reused=False):
             return Usage(seconds=fact.result.seconds)
         case Reran() | Observed():

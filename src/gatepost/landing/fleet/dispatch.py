@@ -36,9 +36,9 @@ class FleetJob(Struct, frozen=True, omit_defaults=True):
     def claim(self) -> str:
         """The name under which its errand is posted, whichever leader asks for it."""
         assert self.errand
-        return digest(
-            [self.role, self.goal, self.occurrence, self.errand.candidate, self.errand.due]
-        )
+        job = self.errand
+        wanted = [job.candidate, job.due, job.tests, job.commit, job.stack]
+        return digest([self.role, self.goal, self.occurrence, *wanted])
 
 
 class Dispatch:

@@ -118,6 +118,13 @@ class Jobs:
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
         entry = TrainEntry(context.at(candidate.base), goal, candidate.base, stop)
         entry.examine(candidate)
+        if wanted.stack:
+            self.peers.obtain(context, wanted.stack.commit)
+            entry.observe_here(wanted, self._check_lock)
+            return Returned()
+        if wanted.tests:
+            entry.probe_here(wanted, self._check_lock)
+            return Returned()
         if not wanted.review:
             context.goals.record(goal, Noted(f"{context.node} took the checks"))
             entry.check_here(wanted, self._check_lock)

@@ -20,6 +20,7 @@ from gatepost.core.goals.history import (
     Judged,
     Noted,
     Observed,
+    Probed,
     Published,
     Remedied,
     Remedy,
@@ -65,6 +66,10 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
             return HistoryLine(_flaky(fact))
         case Observed():
             return _observed(fact)
+        case Probed():
+            tried = f"{counted(fact.tried, 'test')} that failed in its batch"
+            text = f"of {tried}, {len(fact.failing) or 'none'} failed on {short(fact.commit)}"
+            return HistoryLine(text, "\n".join(fact.failing))
         case Waived(waiver=waiver):
             text = f"check {waiver.check} waived for {short(waiver.commit)}"
             return HistoryLine(text, waiver.reason)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from gatepost.core.error import GatepostError, Outage, Stopped
 from gatepost.core.goals.history import Batched
+from gatepost.core.suite import SuiteFacts
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.crashes import run_blaming
 from gatepost.landing.train import stack
@@ -16,6 +17,7 @@ from gatepost.landing.train.search import Probe
 from gatepost.landing.train.stack import Phase
 from gatepost.landing.train.tasks import Tasks
 from gatepost.landing.verify.check_lock import CheckLock
+from gatepost.landing.verify.suspects import Suspects
 
 T = TypeVar("T")
 _REMEMBERED = 16  # goals, whose outcomes decide the size of a batch
@@ -31,6 +33,7 @@ class Checking:
         self._batches: list[Batch] = []
         self._refused = deque[bool](maxlen=_REMEMBERED)
         self._target_is_red = False
+        self._unexplained: Suspects | None = None  # of the last batch that lost a culprit
 
     # The size of a batch
 
@@ -72,6 +75,8 @@ class Checking:
             batch = self.batch_of(entry)
             if batch and entry is batch.top:
                 self._probe(context, batch)
+            if batch and entry.is_checked and entry.phase is Phase.OBSERVING:
+                self._observe(context, batch, entry)
         while self.has_spare_job(context):
             members, is_open = stack.next_batch(entries, self.batch_size(context))
             if not members or (is_open and more_to_come):
@@ -79,10 +84,14 @@ class Checking:
             self._probe(context, self._form(context, members))
 
     def _form(self, context: LandingContext, members: list[TrainEntry]) -> Batch:
-        batch = Batch(members)
-        self._batches.append(batch)
         for position, entry in enumerate(members):
             entry.join_batch(members[:position])
+        suspects = self._unexplained
+        self._unexplained = None
+        if suspects and suspects.check not in members[-1].due:
+            suspects = None
+        batch = Batch(members, suspects)
+        self._batches.append(batch)
         if len(members) > 1:
             numbers = tuple(entry.goal.number for entry in members)
             with context.goals.transaction():
@@ -108,8 +117,23 @@ class Checking:
             if entry.is_probed or entry.phase is Phase.REVIEWING:
                 continue
             batch.probes_running += 1
-            work = partial(entry.check, self.lock)
+            work: Callable[[], ProbeResult] = partial(entry.check, self.lock)
+            if probe.quick:
+                assert batch.suspects
+                work = partial(entry.probe, batch.commit_for(probe), batch.suspects, self.lock)
             self.start(entry, work, then=partial(self._on_probed, batch, probe))
+
+    def _observe(self, context: LandingContext, batch: Batch, entry: TrainEntry) -> None:
+        def observed(facts: SuiteFacts | GatepostError | Stopped | None) -> None:
+            if isinstance(facts, Stopped):
+                entry.stop.set()
+            elif isinstance(facts, GatepostError):
+                entry.conclude(facts)
+            else:
+                entry.finish_observing(facts)
+
+        if self.has_spare_job(context) and not entry.is_probed:
+            self.start(entry, partial(entry.observe, batch.stack, self.lock), then=observed)
 
     def start(
         self,
@@ -143,6 +167,7 @@ class Checking:
 
     def _conclude(self, batch: Batch) -> None:
         rest = batch.conclude()
+        self._unexplained = batch.unexplained or self._unexplained
         if rest:
             self._batches.append(rest)
             self._conclude(rest)

@@ -10,8 +10,9 @@ from gatepost.core.agent import PersonNeeded
 from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
-from gatepost.core.goals.history import Built, Checked, Entered, Judged
+from gatepost.core.goals.history import Built, Checked, Entered, Judged, Probed
 from gatepost.core.stop import Stop
+from gatepost.core.suite import SuiteFacts
 from gatepost.core.text import short
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.context import LandingContext, RemoteJob, remake_command
@@ -24,6 +25,7 @@ from gatepost.landing.train.candidates import build_key, candidate_for, is_fixed
 from gatepost.landing.train.evidence import Evidence, describe_landing, evidence_when_forced
 from gatepost.landing.train.outcomes import CheckFailed, Outcome, Passed, Rejected
 from gatepost.landing.train.stack import Phase
+from gatepost.landing.verify import observation
 from gatepost.landing.verify.build import Conflict
 from gatepost.landing.verify.check_lock import CheckLock
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, analyse_diff
@@ -31,6 +33,7 @@ from gatepost.landing.verify.diff_analysis.init_files import without_init_files
 from gatepost.landing.verify.gitlinks import refuse_stray_gitlinks
 from gatepost.landing.verify.review import CandidateReview, Edited, verdict_needed
 from gatepost.landing.verify.run_checks import CandidateChecks, waived
+from gatepost.landing.verify.suspects import Suspects, probe, suspects_of
 from gatepost.project import checks
 
 
@@ -188,12 +191,15 @@ class TrainEntry:
             next_command = remake_command(self.goal, Step.IMPLEMENT)
             raise GatepostError("bad-config", error.problem.message, next_command) from error
 
-    def _see_whether_a_person_is_needed(self) -> None:
+    def _see_whether_a_person_is_needed(self, facts: SuiteFacts | None = None) -> None:
         context = self.context
         reviewer = context.policy.binding("reviewer")
         person_reviews = reviewer is not None and reviewer.person
         self.needs_person = bool(
-            self.analysis.gate_changes or person_reviews or context.policy.land.confirm
+            self.analysis.gate_changes
+            or person_reviews
+            or context.policy.land.confirm
+            or observation.needs_person(context, self.goal, facts)
         )
         given = self._persons_verdict()
         if given and given.verdict.verdict == "fail":
@@ -223,17 +229,17 @@ class TrainEntry:
         self.batch_top = None
         self.is_checked = False
 
-    def check(self, check_lock: CheckLock) -> list[Checked]:
-        """Run the checks that are due for this change or for any ahead of it in its batch.
+    @property
+    def due(self) -> tuple[str, ...]:
+        """The checks that are due for this change, or for any ahead of it in its batch."""
+        entries = (*self._ahead_in_batch, self)
+        changed = {path for entry in entries for path in entry.analysis.changed}
+        return tuple(checks.due(self.context.policy, "land", changed))
 
-        In a fleet another node does, and `check_here` finds its results.
-        """
-        changed = {
-            path for entry in (*self._ahead_in_batch, self) for path in entry.analysis.changed
-        }
-        due = tuple(checks.due(self.context.policy, "land", changed))
+    def check(self, check_lock: CheckLock) -> list[Checked]:
+        """Run the checks. In a fleet another node does, and `check_here` finds its results."""
         in_batch = bool(self._ahead_in_batch) or self.batch_top is not self
-        job = RemoteJob(self.candidate, due=due, in_batch=in_batch)
+        job = RemoteJob(self.candidate, due=self.due, in_batch=in_batch)
         self.context.fleet.delegate(self.context, self.goal, job, self.stop)
         return self.check_here(job, check_lock)
 
@@ -244,6 +250,20 @@ class TrainEntry:
             goal = replace(goal, conditions=self.context.checkouts.conditions())
         own_checks = CandidateChecks(self.context, goal, self.candidate, check_lock, self.stop)
         return own_checks.run(job.due, in_batch=job.in_batch)
+
+    def suspects(self, results: Sequence[CheckResult], explained: Sequence[str]) -> Suspects | None:
+        return suspects_of(self._checks(CheckLock()), results, explained)
+
+    def probe(self, commit: str, suspects: Suspects, check_lock: CheckLock) -> Probed:
+        """Run only some tests, on the candidate or on its base."""
+        job = RemoteJob(
+            self.candidate, results=suspects.results, tests=suspects.tests, commit=commit
+        )
+        self.context.fleet.delegate(self.context, self.goal, job, self.stop)
+        return self.probe_here(job, check_lock)
+
+    def probe_here(self, job: RemoteJob, check_lock: CheckLock) -> Probed:
+        return probe(self._checks(check_lock), job.commit, Suspects(job.results, job.tests))
 
     def pass_checks(self, done: Sequence[Checked]) -> None:
         """Take the passes of the batch's top as this entry's, and go on to the review."""
@@ -261,9 +281,27 @@ class TrainEntry:
             if self.phase is Phase.BUILT:
                 self._enter(Step.GOVERNANCE)
                 self.phase = Phase.CHECKED
+                if any(result.tests for result in self.results):
+                    self.phase = Phase.OBSERVING
+
+    def observe(self, stack: Candidate, check_lock: CheckLock) -> SuiteFacts | None:
+        """Return the facts about this goal's own tests. The checks passed on the stack's top."""
+        job = RemoteJob(self.candidate, results=tuple(self.results), stack=stack)
+        self.context.fleet.delegate(self.context, self.goal, job, self.stop)
+        return self.observe_here(job, check_lock)
+
+    def observe_here(self, job: RemoteJob, check_lock: CheckLock) -> SuiteFacts | None:
+        return observation.observe(self._checks(check_lock), job.results, job.stack)
+
+    def finish_observing(self, facts: SuiteFacts | None) -> None:
+        if self.phase is Phase.OBSERVING:
+            self.phase = Phase.CHECKED
+            self._see_whether_a_person_is_needed(facts)
 
     def explain_failure(self, failure: CheckFailed, check_lock: CheckLock) -> GatepostError:
         """Compare the failed check with the base, and return the error that says how both went."""
+        if failure.is_partial:  # so that it can be waived
+            self.context.goals.record(self.goal, failure.checked)
         return self._checks(check_lock).explain_failure(
             failure.checked, self.results, failure.compared
         )

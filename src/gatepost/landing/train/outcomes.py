@@ -23,6 +23,7 @@ class CheckFailed(Struct, frozen=True):
     checked: Checked
     led_a_batch: bool = False  # so the goals behind it are about to be checked without it
     compared: str = ""  # how the check goes without this change, if that is known already
+    is_partial: bool = False  # only some tests were run, and `checked` is not yet on the record
 
     def is_answered_by(self, results: Sequence[CheckResult]) -> bool:
         """Return whether the results have a pass of the same check under the same conditions."""

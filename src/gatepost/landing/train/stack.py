@@ -9,6 +9,7 @@ class Phase(Enum):
     """How far an entry has come. It stays there if its batch breaks up and is checked again."""
 
     BUILT = auto()
+    OBSERVING = auto()  # its checks have passed, and the facts about its tests are due
     CHECKED = auto()
     REVIEWING = auto()
     JUDGED = auto()  # it has an outcome, which counts once all that it stands on has landed
@@ -86,7 +87,7 @@ def reviewable(entries: Sequence[Entry]) -> Iterator[Entry]:
     for entry in entries:
         if entry.is_checked and entry.phase is Phase.CHECKED:
             yield entry
-        elif entry.top and not entry.is_checked:
+        elif entry.top and (not entry.is_checked or entry.phase is Phase.OBSERVING):
             return
 
 

@@ -19,6 +19,7 @@ from gatepost.core.goals.history import (
     Fact,
     HistoryEntry,
     Noted,
+    Probed,
     Requested,
     Staged,
 )
@@ -168,7 +169,7 @@ def _detail_on_entering(entered: Entered, before: str) -> str:
 def _matters(fact: Fact, number: int) -> bool:
     """Return whether a person who reads a log would want a line for this fact of this goal."""
     match fact:
-        case Requested() | Built() | Staged():
+        case Requested() | Built() | Probed() | Staged():
             return False
         case Entered():
             return fact.step in (Step.PLAN, Step.IMPLEMENT, Step.CANCELLED)
