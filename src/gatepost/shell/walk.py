@@ -27,7 +27,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.shell import limits
+from gatepost.shell import env_files, limits
 from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.expand import Expander
@@ -266,12 +266,25 @@ class Walker:
             state, self.trace.disk, lambda body, now: self._run(body, now, stdin).output
         )
 
+    def _assigning(self, state: ShellState, stdin: Value | None) -> Expander:
+        """Return an expander for words whose values go into variables, and are not shown."""
+
+        def substitute(body: Node, now: ShellState) -> Value:
+            first_part = len(self.trace.parts)
+            output = self._run(body, now, stdin).output
+            return env_files.into_variable(self.trace, first_part, output)
+
+        return Expander(state, self.trace.disk, substitute)
+
     def _command(
         self, command: tree.Command, state: ShellState, stdin: Value | None
     ) -> WalkOutcome:
         expander = self._expander(state, stdin)
+        if _loads_variables(command):
+            expander = self._assigning(state, stdin)
         argv = expander.words(command.words)
         state = expander.state
+        expander = self._assigning(state, stdin)
         assigned = {}
         for assignment in command.assignments:
             values = _assigned(assignment, expander)
@@ -354,6 +367,16 @@ class Walker:
             elif given:
                 call.stdin = derived([*given, call.stdin or NOTHING])
         return targets
+
+
+def _loads_variables(command: tree.Command) -> bool:
+    """Return whether a command is `export $(...)` or `env $(...) ...`, with no other substitution."""
+    sources = [word.source for word in command.words]
+    if len(sources) < 2 or sources[0] not in ("export", "env"):
+        return False
+    return sources[1].startswith("$(") and not any(
+        "$(" in text or "`" in text for text in sources[2:]
+    )
 
 
 def _with_variables_restored(

@@ -7,7 +7,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from gatepost.core.calls.effect import EffectKind, Hazard
-from gatepost.shell import variables
+from gatepost.shell import env_files, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment
 from gatepost.shell.call import Call
@@ -82,7 +82,9 @@ def declare(call: Call, arguments: Arguments) -> Value:
         call.state = call.state.exporting(*(text.partition("=")[0] for text in arguments.texts))
     for operand in arguments.operands:
         name, equals, text = operand.text.partition("=")
-        if HOLE in name:
+        if HOLE in name and operand.secret == env_files.VALUES:
+            env_files.mark_loaded(call)
+        elif HOLE in name:
             call.unknown(f"the variables that `{call.words}` sets")
         elif equals:
             note_assignment(call, name, replace(operand, text=text))
@@ -177,10 +179,12 @@ def trap(call: Call, arguments: Arguments) -> Value:
 
 
 def env(call: Call, arguments: Arguments) -> Value:
-    settings = list(
-        takewhile(lambda operand: re.match(r"[A-Za-z_][\w.-]*=", operand.text), arguments.operands)
-    )
-    words = arguments.operands[len(settings) :]
+    words = arguments.operands
+    if words and words[0].text == HOLE and words[0].secret == env_files.VALUES:
+        env_files.mark_loaded(call)
+        words = words[1:]
+    settings = list(takewhile(lambda word: re.match(r"[A-Za-z_][\w.-]*=", word.text), words))
+    words = words[len(settings) :]
     call.argv = words or call.argv
     for setting in settings:
         name, _, text = setting.text.partition("=")

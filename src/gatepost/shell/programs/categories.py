@@ -70,7 +70,7 @@ def apply(call: Call, arguments: Arguments) -> Value:
         _overwrite(call, arguments)
     elif program.model.startswith("scripts."):
         # A check of syntax prints the line that it stumbles over.
-        _apply_roles(call, ["read*"], [word for word in operands if word.exact])
+        _apply_roles(call, ["read*"], [word for word in arguments.operands if word.exact])
     if program.matches("reveals", arguments):
         return Value(HOLE, secret=SETTINGS)
     return _printed(call, read, quiet=category not in ("looks", "rehearses"))

@@ -187,8 +187,14 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
     only_queries = (
         endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])
     )
-    only_talks = _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
+    only_talks = bool(_FORGE_TALK.found_in(endpoint)) or (
+        len(queries) == 1 and _only_talks(queries[0])
+    )
 
+    if endpoint.endswith("/reviews") and not arguments.has("--input"):
+        only_talks = not any(
+            field.startswith(("event=APPROVE", f"event={HOLE}")) for field in fields
+        )
     if method == "GET" or only_queries:
         call.network(EffectKind.FETCH)
     elif method in ("POST", "PATCH") and only_talks:

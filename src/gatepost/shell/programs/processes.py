@@ -7,7 +7,7 @@ from gatepost.core.hosts.names import HOST_NAMES
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
-from gatepost.shell.value import HOLE
+from gatepost.shell.value import HOLE, Value, joined
 
 # The agent and its gate are never ended unasked. A very short name counts only as a whole word.
 _HOSTS = [name if len(name) > 3 else rf"\b{name}\b" for name in HOST_NAMES]
@@ -33,6 +33,20 @@ def by_number(call: Call, _: Arguments) -> None:
         call.danger(Hazard.SYSTEM)
     elif any(HOLE in text for text in texts) and _searched_broadly(call):
         _refuse_broad(call)
+
+
+def send_keys(call: Call, arguments: Arguments) -> None:
+    """Follow the text that `tmux send-keys` types, as commands for a shell in this folder."""
+    typed = []
+    for key in arguments.operands:
+        if key.text in ("Enter", "C-m", "C-j"):
+            typed.append(Value("\n"))
+        elif key.text == "Space":
+            typed.append(Value(" "))
+        elif key.text not in ("C-c", "C-d", "C-l", "C-u", "Escape", "q"):
+            typed.append(key)
+    if any(key.text.strip() for key in typed):
+        call.script(joined(typed))
 
 
 def _searched_broadly(call: Call) -> bool:

@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from gatepost.core.calls.effect import EffectKind, Hazard, PathDetail
-from gatepost.shell import variables
+from gatepost.shell import env_files, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
@@ -30,7 +30,6 @@ _FOLDERS = Names("programs.folders")
 SHELLS = Names("programs.shells")
 _SET_UP_TOOLS = Names("programs.set_up_tools")
 _LOCATE_PACKAGES = Names("programs.locate_packages")
-SETTINGS_FILE = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
 
 
 def language_of(path: str, text: str) -> str:
@@ -169,10 +168,9 @@ def source(call: Call, arguments: Arguments) -> Value:
         return builtins.include(call, call.read(file))
     if call.disk.is_downloaded(path):
         call.danger(Hazard.DOWNLOAD)
-    elif SETTINGS_FILE.search(file.text):
-        loaded = variables.LOADED_SECRETS
-        call.state = call.state.setting(loaded).exporting(loaded)
-        if re.search("prod|live|staging", os.path.basename(file.text)):
+    elif env_files.SETTINGS_FILE.search(file.text):
+        env_files.mark_loaded(call)
+        if env_files.LIVE_FILE.search(file.text):
             call.danger(Hazard.SECRET, f"loading {file.shown}")
     elif not _SET_UP_TOOLS.found_in("/" + file.text.lstrip("/")):
         code = call.load(call.read(file))

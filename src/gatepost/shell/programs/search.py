@@ -22,6 +22,9 @@ _EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
 _FOUND = "_found_file"  # stands for `{}` inside shell text
 _PRINTS_TO = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_NAME_BEFORE_EQUALS = re.compile(
+    r"\^(?:\w|\\w|\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\]|\*|\\?\+){1,80}=?"
+)
 _GREP_QUIET = Names("programs.grep_quiet")
 _GREP_OTHER_LINES = Names("programs.grep_other_lines")
 _SECRET_STEMS = Names("variables.secret_stems")
@@ -254,10 +257,7 @@ def grep(call: Call, arguments: Arguments) -> Value:
 def _prints_names(patterns: list[Value], arguments: Arguments) -> bool:
     """Return whether the search prints no more of a line than comes before its `=`."""
     only_matches = "-o" in arguments.flags and arguments.flags <= {"-o", "-E", "-n", "-h"}
-    return only_matches and all(
-        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", pattern.text)
-        for pattern in patterns
-    )
+    return only_matches and all(_NAME_BEFORE_EQUALS.fullmatch(pattern.text) for pattern in patterns)
 
 
 def _alternatives(patterns: list[Value]) -> list[str]:

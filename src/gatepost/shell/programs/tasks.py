@@ -12,12 +12,13 @@ from gatepost.core.calls.effect import EffectKind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC, nearest_with
+from gatepost.shell.env_files import SETTINGS_FILE
 from gatepost.shell.knowledge import packaged
 from gatepost.shell.knowledge.names import INSPECTING, MAKEFILES, Names
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import dispatch, workspaces
 from gatepost.shell.programs.naming import run_named
-from gatepost.shell.programs.scripts import SETTINGS_FILE, look_into
+from gatepost.shell.programs.scripts import look_into
 from gatepost.shell.taskfiles import just, make_excerpt, package
 from gatepost.shell.taskfiles.make import Make
 from gatepost.shell.uses import EveryPackage, MayRun, Place, TaskFile

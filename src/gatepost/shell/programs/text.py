@@ -29,6 +29,8 @@ _SED_COMMAND = re.compile(
     r"|\Z)"
 )
 _SETTING = re.compile(r"\s*(?:#.*|(?:export )?\w{1,64}=.*)?")
+# With any filter before it and any text after it, where `"N"` stands for a text or a pattern.
+_PRINTS_FIRST_FIELD = re.compile(r'(?:[!\s&]|NF|"\d+")*\{ ?print \$1(?:[ ,]*"\d+")? ?\}')
 _AWK_TEXT = re.compile(r'(?<!\\)"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]\\])/(?:\\.|[^/\\\n])*+/')
 _AWK_REACH = re.compile(
     r"system\s*\(\s*(?P<run>[^)]*)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
@@ -112,9 +114,7 @@ def awk(call: Call, arguments: Arguments) -> Value:
     _follow_awk_code(call, code, texts)
 
     files = [operand for operand in operands if not re.match(r"\w+=", operand.text)]
-    cuts_values = arguments.value("-F") == Value("=") and bool(
-        re.fullmatch(r"\{ ?print \$1 ?\}", code)
-    )
+    cuts_values = arguments.value("-F") == Value("=") and bool(_PRINTS_FIRST_FIELD.fullmatch(code))
     in_place = any(library.text == "inplace" for library in arguments.values("-i"))
     output = _inputs(call, files, in_place=in_place, cuts_values=cuts_values)
     if call.stdin and not files and re.fullmatch(r"\{ ?print \$\w+ ?\}", code):
