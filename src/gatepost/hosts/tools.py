@@ -86,6 +86,7 @@ def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
         command=member(str, input, shape.command) if shape.command else "",
         paths=paths,
         glob=text(shape.glob),
+        names_only=_shows_only_names(shape, input),
         content=text(*shape.content),
         urls=(*_strings(input, shape.url), *_URL.findall(text(shape.urls_in))),
         helper=text(*shape.helper) or shape.default_helper,
@@ -93,6 +94,12 @@ def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
     if shape.tool is Tool.PATCH:
         return _with_patched_files(action)
     return action
+
+
+def _shows_only_names(shape: ToolShape, input: Json) -> bool:
+    if isinstance(shape.names_only, bool):
+        return shape.names_only
+    return any(input.get(key) in values for key, values in shape.names_only.items())
 
 
 def _complete(action: Action) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import EffectKind, FileEffect, McpCall, Spawn
+from gatepost.core.calls.effect import EffectKind, FileEffect, Hazard, McpCall, PathDetail, Spawn
 from gatepost.core.calls.gate import SERVER
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
@@ -12,6 +12,7 @@ from gatepost.shell.mcp.effects import follow_mcp
 from gatepost.shell.programs.network import request
 from gatepost.shell.programs.own import follow_own_tool
 from gatepost.shell.value import Value
+from gatepost.system import secrets
 
 
 def follow_tool(action: Action, call: Call) -> None:
@@ -21,11 +22,13 @@ def follow_tool(action: Action, call: Call) -> None:
     match action.tool:
         case Tool.READ | Tool.SEARCH:
             for path in paths or [Value(".")]:
-                _read(call, path, action.glob)
+                _read(call, path, action.glob, PathDetail.NAMES if action.names_only else None)
         case Tool.WRITE | Tool.EDIT | Tool.PATCH | Tool.NOTEBOOK:
             _change(call, action, paths)
         case Tool.FETCH:
             call.network(EffectKind.FETCH)
+            if any(secrets.find(action.content)):
+                call.danger(Hazard.SECRET, "sending a credential in a search")
             for url in action.urls:
                 request(call, Value(url))
         case Tool.MCP if action.server != SERVER:
@@ -47,13 +50,13 @@ def _named(call: Call, path: str) -> Value:
     )
 
 
-def _read(call: Call, given: Value, glob: str) -> None:
+def _read(call: Call, given: Value, glob: str, detail: PathDetail | None) -> None:
     path = call.path(given)
     if MAGIC.search(given.text) and not os.path.lexists(path):
         glob = given.text
         path = call.cwd
     if not (glob and path):
-        call.touch(EffectKind.READ, given, recursive=os.path.isdir(path))
+        call.touch(EffectKind.READ, given, recursive=os.path.isdir(path), detail=detail)
         return
     folder, name = os.path.split(_named(call, glob).text)
     start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
@@ -65,7 +68,14 @@ def _read(call: Call, given: Value, glob: str) -> None:
     )
     included = tuple(name for name in names if not name.startswith("!"))
     call.record(
-        FileEffect(kind=EffectKind.READ, part=call.part, path=start, recursive=True, names=included)
+        FileEffect(
+            kind=EffectKind.READ,
+            part=call.part,
+            path=start,
+            recursive=True,
+            names=included,
+            detail=detail,
+        )
     )
 
 

@@ -19,6 +19,7 @@ from gatepost.core.calls.flat_effect import FlatEffect, flatten
 from gatepost.core.calls.mode import Mode
 from gatepost.core.digest import digest
 
+_ADDED_LATER = ("names_only",)  # the effects tell such calls apart
 _STORED_NAMES: dict[type, str] = {
     Action: "Action",
     Tool: "Tool",
@@ -48,7 +49,9 @@ def _spelled(value: object) -> str:
             return f"<{_STORED_NAMES[type(value)]}.{value.name}: {value.value!a}>"
         case Struct():
             fields = [
-                f"{name}={_spelled(getattr(value, name))}" for name in value.__struct_fields__
+                f"{name}={_spelled(getattr(value, name))}"
+                for name in value.__struct_fields__
+                if name not in _ADDED_LATER
             ]
             return f"{_STORED_NAMES[type(value)]}({', '.join(fields)})"
         case tuple() if len(value) == 1:

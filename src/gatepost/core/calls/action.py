@@ -34,6 +34,7 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     paths: tuple[str, ...] = ()  # read, searched or written, according to `tool`
     removed: tuple[str, ...] = ()  # deleted or moved away by a patch
     glob: str = ""  # the files that a search is limited to
+    names_only: bool = False  # a search that lists or counts files, and shows none of their lines
     content: str = ""  # the text that is written, or a plan, or a helper's prompt
     urls: tuple[str, ...] = ()
     server: str = ""  # MCP

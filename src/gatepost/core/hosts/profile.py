@@ -149,6 +149,8 @@ class ToolShape(_Table, frozen=True):
     cwd: str = ""
     paths: tuple[str, ...] = ()
     glob: str = ""
+    # A search shows only names: always, or when a key of its input has one of some values.
+    names_only: bool | dict[str, tuple[str | bool, ...]] = False
     content: tuple[str, ...] = ()
     url: str = ""
     urls_in: str = ""  # prose with addresses in it
