@@ -81,6 +81,25 @@ def test_stopping_an_implementers_session_pauses_its_goal(
     assert "+half" in diff(repo.app(), "g1").patch
 
 
+def test_a_pause_during_the_testers_turn_keeps_the_implementers_work(landing_repo, repo):
+    cast = toml("roles.implementer", command="echo written > a")
+    landing_repo.govern(more=cast + toml("roles.tester", command=landing_repo.hold("testing")))
+    goal.add(repo.app(), "Write it")
+    landing_repo.start("run")
+    landing_repo.reach("testing")
+    assert (check_out(repo) / "a").read_text() == "written\n"
+
+
+def test_a_person_finishes_what_a_failed_agent_left(landing_repo, repo):
+    landing_repo.govern(more=toml("roles.implementer", command="echo half > a; exit 1"))
+    goal.add(repo.app(), "Write it")
+    landing_repo.run_to_failure()
+    (check_out(repo) / "b").touch()
+    goal.move(repo.app(), "g1", Step.QUALITY)
+    assert landing_repo.run().error is None
+    assert {"a", "b"} <= set(landing_repo.files)
+
+
 def test_edits_to_a_failed_goal_go_through_the_gates_and_ignored_files_stay(landing_repo, repo):
     landing_repo.govern("test ! -e bad", files={".gitignore": "*.log\n"})
     handed_in = repo.branch("feature", {"bad": "", "a": ""})

@@ -73,5 +73,5 @@ def test_the_mornings_status_tells_of_landings_repairs_and_decisions_in_one_scre
     assert "1 landed, 1 of them repaired" in shown
     assert "g1 Add a" in shown
     assert "gatepost goal approve g1" in shown
-    assert "Also waiting for you: 20 goals" in shown
+    assert "g13 and 13 more" in shown
     assert len(shown.splitlines()) <= 24

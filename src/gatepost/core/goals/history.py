@@ -180,6 +180,7 @@ class Noted(_Fact, frozen=True, tag="noted"):
     text: str
     notable: bool = False  # worth saying when the command ends
     usage: Usage = Usage()
+    work: Candidate | None = None  # what an agent had written when it failed
 
 
 Fact = (

@@ -47,7 +47,7 @@ def _keep_work_if_paused(context: LandingContext, goal: Goal) -> None:
     if not steps.is_paused(now):
         return
     try:
-        drafts.keep_agents_work(context, now)
+        drafts.keep_agents_work(context, now, is_current=True)
     except GatepostError as error:
         text = f"The unfinished work of {goal.id} was not committed. {error.problem.message}"
         context.goals.record(now, Noted(text, notable=True))

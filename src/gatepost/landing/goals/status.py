@@ -51,6 +51,8 @@ def status_of(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStat
 
 
 def _problem(goals: Goals, goal: Goal) -> Problem | None:
+    if steps.is_paused(goal):
+        return goal.waiting
     earlier = unmet(goals, goal)
     if earlier:
         names = listed(f"{other.id} ({other.step})" for other in earlier)

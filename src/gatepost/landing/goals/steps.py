@@ -91,20 +91,20 @@ def retry(goal: Goal, notes: str = "") -> Goal:
 
 def pause(goal: Goal) -> Goal:
     """Begin a new occurrence of the same step, in which the goal waits to be resumed."""
-    _require_under_way(goal, "paused")
+    _require_under_way(goal)
     message = f"{goal.id} is paused in {goal.step}. To edit it: gatepost goal checkout {goal.id}"
     waiting = Problem(ErrorCode.PAUSED, message, f"gatepost goal resume {goal.id}")
     return replace(again(goal), waiting=waiting)
 
 
 def resume(goal: Goal) -> Goal:
-    _require_under_way(goal, "resumed")
+    _require_under_way(goal)
     return replace(again(goal), waiting=None, handover=None)
 
 
-def _require_under_way(goal: Goal, done: str) -> None:
+def _require_under_way(goal: Goal) -> None:
     if goal.step not in (*AUTHORING, *GATES):
-        message = f"{goal.id} cannot be {done}: it is in {goal.step}, where nothing runs for it."
+        message = f"{goal.id} is not under way: it is in {goal.step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
 
 

@@ -21,6 +21,7 @@ from gatepost.git.checkout import on_disk
 from gatepost.landing.commits import make_commit, stand_in
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.pins import pin
+from gatepost.system.locks import is_held
 
 
 def persons_checkout(context: LandingContext, goal: Goal) -> Checkout:
@@ -37,17 +38,18 @@ def work_in_progress(context: LandingContext, goal: Goal) -> Candidate | None:
             return goal.draft
     else:
         checkout = context.checkout_of(goal)
-        if not _has_agents_work(goal, checkout):
+        is_current = is_held(context.clone.lock_file(goal.id))
+        if not _has_agents_work(goal, checkout, is_current=is_current):
             return goal.draft
         tree = _peek(checkout)
     head = checkout.git.text("rev-parse", "HEAD")
     return Candidate(base_of(context, head), stand_in(context.clone, tree, head), tree)
 
 
-def keep_agents_work(context: LandingContext, goal: Goal) -> Goal:
+def keep_agents_work(context: LandingContext, goal: Goal, *, is_current: bool) -> Goal:
     """Make what a stopped implementer left the goal's draft. The caller holds the goal's lock."""
     checkout = context.checkout_of(goal)
-    if goal.handover or not _has_agents_work(goal, checkout):
+    if goal.handover or not _has_agents_work(goal, checkout, is_current=is_current):
         return goal
     draft = commit_files(context, goal, checkout, "Keep an agent's unfinished work")
     if goal.draft and goal.draft.tree == draft.tree:
@@ -87,11 +89,17 @@ def base_of(context: LandingContext, commit: str) -> str:
     return context.clone.git.text("merge-base", context.target.last_seen(), commit)
 
 
-def _has_agents_work(goal: Goal, checkout: Checkout) -> bool:
-    """Return whether the implementer's checkout holds work that no commit of the goal has."""
+def _has_agents_work(goal: Goal, checkout: Checkout, *, is_current: bool) -> bool:
+    """Return whether the implementer's checkout holds work that the goal does not have yet.
+
+    What is only staged counts if the checkout `is_current`, which is to say that an attempt is
+    using it. Otherwise it may be left from an earlier attempt.
+    """
     step = goal.failure.step if goal.failure else goal.step
     if step is not Step.IMPLEMENT or checkout.git_directory is None:
         return False
+    if is_current and checkout.git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD"):
+        return True
     has_deletions = bool(checkout.git.fields("ls-files", "-z", "--deleted"))
     return has_deletions or Inventory(checkout).has_more()
 

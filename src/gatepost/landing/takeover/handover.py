@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.core.error import GatepostError
-from gatepost.core.goals.goal import Candidate, Goal, Handover
-from gatepost.core.goals.history import Noted
+from gatepost.core.goals.goal import Candidate, Goal, Handover, Step
+from gatepost.core.goals.history import Entered, Noted
 from gatepost.core.text import listed, printable, short
 from gatepost.git.checkout.status import status
 from gatepost.git.entries import conflicts
@@ -77,7 +77,7 @@ def _once_the_agent_has_ended(context: LandingContext, goal: Goal) -> Goal:
     try:
         goal = context.goals.current(goal)
         if steps.is_paused(goal):
-            return drafts.keep_agents_work(context, goal)
+            return drafts.keep_agents_work(context, goal, is_current=False)
         return goal
     finally:
         lock.release()
@@ -87,6 +87,9 @@ def _latest_files(context: LandingContext, goal: Goal) -> Candidate:
     """Return the furthest form of the goal's change, or the target's tip if it has none yet."""
     git = context.clone.git
     tip = context.target.look()
+    unfinished = _left_by_failed_agent(context, goal)
+    if unfinished:
+        return unfinished
     files = goal.draft or goal.source
     if files is None:
         return Candidate(tip, tip, git.tree_of(tip))
@@ -100,6 +103,19 @@ def _latest_files(context: LandingContext, goal: Goal) -> Candidate:
         message = f"The commits of {goal.id} are not in this clone."
         raise GatepostError("inputs-missing", message, f"gatepost goal show {goal.id}")
     return files
+
+
+def _left_by_failed_agent(context: LandingContext, goal: Goal) -> Candidate | None:
+    """Return what an agent had written when it failed the goal, if this clone has that."""
+    if goal.step is not Step.FAILED:
+        return None
+    for entry in reversed(context.goals.history(goal.number)):
+        fact = entry.fact
+        if isinstance(fact, Entered) and fact.step is not Step.FAILED:
+            break
+        if isinstance(fact, Noted) and fact.work and context.clone.git.resolve(fact.work.commit):
+            return fact.work
+    return None
 
 
 def _require_settled(checkout: Checkout) -> None:

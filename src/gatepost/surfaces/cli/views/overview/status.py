@@ -8,11 +8,11 @@ from gatepost.landing.goals.status import GoalStatus
 from gatepost.operations.overview.status import Status
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views.landing.land import show_goal_heading, show_goal_status
+from gatepost.surfaces.cli.views.landing.land import show_goal_heading
 
 _LANDINGS_SHOWN = 3
-_IN_FULL = 3  # with more decisions than this, each gets two lines
-_IN_BRIEF = 5
+_DECISIONS_SHOWN = 4
+_MESSAGE_LINES = 6  # for all the decisions together
 _REMEDY_NOUNS = {Remedy.REPAIR: "repair", Remedy.REBUILD: "rebuild", Remedy.WAIT: "wait"}
 
 
@@ -80,6 +80,8 @@ def _show_recent(recent: Recent, page: Page) -> None:
 def _some(ids: list[str], total: int) -> str:
     """Name the first few of so many goals, and count the rest."""
     named = ids[:8]
+    if not named:
+        return counted(total, "goal")
     if total > len(named):
         return f"{', '.join(named)} and {total - len(named):,} more"
     return ", ".join(named)
@@ -97,18 +99,17 @@ def _show_decisions(status: Status, page: Page) -> None:
     """Show the goals that have stopped, and then together those that only wait for approval."""
     landed = [goal for goal in status.goals if _awaits_approval(goal)]
     stopped = [goal for goal in status.goals if not _awaits_approval(goal)]
-    for goal in stopped[:_IN_BRIEF]:
-        if len(stopped) <= _IN_FULL:
-            show_goal_status(goal, page, output=False)
-        else:
-            _show_in_brief(goal, page)
+    shown = stopped[:_DECISIONS_SHOWN]
+    for goal in shown:
+        _show_decision(goal, _MESSAGE_LINES // len(shown), page)
     if landed:
         ids = " ".join(goal.id for goal in landed)
         page.line(f"Landed, and waiting for your approval: {counted(len(landed), 'goal')}")
         page.next(f"gatepost goal approve {ids}", indent=2)
-    unshown = status.decisions - len(landed) - len(stopped[:_IN_BRIEF])
+    unshown = status.decisions - len(landed) - len(shown)
     if unshown > 0:
-        page.line(f"Also waiting for you: {counted(unshown, 'goal')}")
+        others = [goal.id for goal in stopped[_DECISIONS_SHOWN:]]
+        page.line(f"Also waiting for you: {_some(others, unshown)}")
         page.next("gatepost inbox", indent=2)
 
 
@@ -116,7 +117,13 @@ def _awaits_approval(goal: GoalStatus) -> bool:
     return goal.problem is not None and goal.problem.code == ErrorCode.APPROVAL_NEEDED
 
 
-def _show_in_brief(goal: GoalStatus, page: Page) -> None:
+def _show_decision(goal: GoalStatus, most_lines: int, page: Page) -> None:
     show_goal_heading(goal, page)
-    if goal.problem:
-        page.next(goal.problem.next, indent=2)
+    if goal.problem is None:
+        return
+    lines = goal.problem.message.splitlines()
+    message = "\n".join(lines[:most_lines])
+    if len(lines) > most_lines:
+        message += " …"
+    page.block(message)
+    page.next(goal.problem.next, indent=2)
