@@ -90,6 +90,7 @@ def test_a_pause_during_the_testers_turn_keeps_the_implementers_work(landing_rep
     assert (check_out(repo) / "a").read_text() == "written\n"
 
 
+@pytest.mark.one_machine
 def test_a_person_finishes_what_a_failed_agent_left(landing_repo, repo):
     landing_repo.govern(more=toml("roles.implementer", command="echo half > a; exit 1"))
     goal.add(repo.app(), "Write it")

@@ -117,7 +117,7 @@ class Writing:
             if self._tree() != on.tree:
                 work = self._commit("Unfinished.")
                 text = f"The {role}'s unfinished work is kept as {work.commit}"
-                context.goals.record(self.goal, Noted(text))
+                context.goals.record(self.goal, Noted(text, work=work))
             if failure.downtime and work.tree != self.start.tree:
                 self._keep_for_next_attempt(work)
             self.inventory.add_committed()

@@ -10,7 +10,7 @@ from gatepost.core.agent import PersonNeeded
 from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
-from gatepost.core.goals.history import Built, Checked, Entered, Judged, Probed
+from gatepost.core.goals.history import Built, Checked, Entered, Judged, Noted, Probed
 from gatepost.core.stop import Stop
 from gatepost.core.suite import SuiteFacts
 from gatepost.core.text import short
@@ -339,6 +339,12 @@ class TrainEntry:
         """Return a person's verdict. With nobody there, make the goal wait for `goal verdict`."""
         given = self._persons_verdict()
         if given:
+            if given.verdict.verdict == "pass" and given.commit != self.candidate.commit:
+                text = (
+                    f"The person's pass of {short(given.commit)} carries to "
+                    f"{short(self.candidate.commit)}: it is the same change"
+                )
+                self.context.goals.record(self.goal, Noted(text))
             return given
         try:
             answer = self._review(self.context.with_role("reviewer", PERSON)).by_person()
