@@ -11,6 +11,7 @@ from tests.support.repo import Repo
 pytest_plugins = [
     "tests.support.fixtures",
     "tests.support.gate",
+    "tests.support.gitea",
     "tests.support.landing",
     "tests.support.postgres",
     "tests.support.work_fixtures",

@@ -45,6 +45,12 @@ class App:
         self._caller = caller
         self.unconfined = False  # an operator has lifted confinement for this call
 
+    def afresh(self) -> "App":
+        """Return the same surroundings with nothing cached, so that the policy is read again."""
+        return App(
+            self.cwd, self.env, caller=self._caller, terminal=self.terminal, progress=self.progress
+        )
+
     @cached_property
     def caller(self) -> Caller:
         return self._caller or identify(self.places)

@@ -11,6 +11,7 @@ from gatepost.config.actions import Actions, Rules
 from gatepost.config.checks import Check, WorkspaceSettings
 from gatepost.config.context import Context
 from gatepost.config.fleet import FleetSettings
+from gatepost.config.forge import ForgeSettings
 from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
 from gatepost.config.models import JudgeSettings, Models, Vertex, Web
@@ -36,6 +37,7 @@ class Policy(Section, frozen=True):
     roles: dict[str, Binding] = field(default_factory=dict)
     land: Land = Land()
     on_error: OnError = OnError()
+    forge: ForgeSettings = ForgeSettings()
     fleet: FleetSettings = FleetSettings()
     rules: Rules = Rules()
     actions: Actions = Actions()

@@ -16,6 +16,9 @@ class Land(Section, frozen=True):
         Literal["push", "branch"],
         about('"branch" publishes a review branch and leaves the target alone'),
     ] = "push"
+    merge: Annotated[
+        bool, about("merge a review branch's request once the forge's own rules are met")
+    ] = False
     strategy: Annotated[
         Literal["rebase", "merge", "squash"], about("the history that is built")
     ] = "rebase"

@@ -10,14 +10,17 @@ from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
 from gatepost.checkouts.checkout import Checkout
-from gatepost.config import Policy
+from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Agents
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.stop import Stop
+from gatepost.core.text import edit_command
 from gatepost.landing import callers
+from gatepost.landing.forge.discovery import find_forge
+from gatepost.landing.forge.port import Forge
 from gatepost.landing.target import Target
 from gatepost.ledger.clone.goals import Goals
 from gatepost.project.clone import Clone
@@ -110,6 +113,19 @@ class LandingContext(Struct, frozen=True, kw_only=True):
     def calling(self, conditions: str) -> AbstractContextManager[None]:
         """Say that this process will see to the goals that it hands in under these conditions."""
         return callers.present(self.clone, conditions)
+
+    def find_forge(self) -> Forge | None:
+        """Return the forge that serves the target's remote, if any does."""
+        if not self.target.remote:
+            return None
+        return find_forge(self.clone.git, self.target.remote, self.policy.forge)
+
+    def require_forge(self) -> Forge:
+        forge = self.find_forge()
+        if forge is None:
+            message = "No forge is known. Set `[land] remote`, and if need be `[forge] kind`."
+            raise GatepostError("no-forge", message, edit_command(POLICY_FILE), Exit.USAGE)
+        return forge
 
     def delivery_of(self, goal: Goal) -> Delivery:
         return goal.delivery or Delivery(self.policy.land.via)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gatepost.core.error import ErrorCode, Exit, GatepostError, Outage
 from gatepost.core.goals.goal import Goal
-from gatepost.core.text import short
+from gatepost.core.text import headline, short
 from gatepost.git import TIMEOUT, Completed, Git
 from gatepost.git.move import move_checkout
 from gatepost.git.move.staging import CheckoutBusy
@@ -18,6 +18,8 @@ from gatepost.project.clone import Clone
 from gatepost.system import secrets
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_WORDS_IN_NAME = 6
+_LONGEST_NAME = 50
 ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may take longer
 
 
@@ -180,7 +182,11 @@ def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
     return GatepostError(ErrorCode.RACE, message, f"gatepost goal retry {goal}")
 
 
-def review_branch(clone: Clone, goal: Goal, users_branch: str) -> str:
+def review_branch(goal: Goal) -> str:
     """Return the name of the remote's branch on which a goal is proposed."""
-    name = users_branch or f"{goal.id}-{clone.key[:6]}"
-    return "gatepost/" + re.sub(r"[^\w.-]+", "-", name)
+    if goal.proposal:
+        return goal.proposal.branch
+    if goal.branch:
+        return "gatepost/" + re.sub(r"[^\w.-]+", "-", goal.branch)
+    words = re.findall(r"[^\W_]+", headline(goal.request, _LONGEST_NAME).lower())
+    return "gatepost/" + "-".join([goal.id, *words[:_WORDS_IN_NAME]])

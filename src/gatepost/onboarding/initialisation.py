@@ -18,7 +18,7 @@ from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
 from gatepost.git.refs import branches, likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
-from gatepost.landing.publish.forge import is_protected
+from gatepost.landing.forge.discovery import is_protected
 from gatepost.landing.verify.diff_analysis.init_files import remember
 from gatepost.onboarding import policy_file
 from gatepost.onboarding.proposal import propose

@@ -12,9 +12,9 @@ import yaml
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.landing.attest.log import STATEMENTS
-from gatepost.landing.attest.merge_detection import Fingerprint
 from gatepost.landing.attest.signing import record, sign
 from gatepost.landing.attest.statement import AttestedCheck
+from gatepost.landing.merge_detection import Fingerprint
 from gatepost.operations.landing.audit import audit
 from gatepost.system.places import Places
 from tests.support.statements import landing

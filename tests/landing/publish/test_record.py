@@ -2,7 +2,7 @@ import pytest
 
 from gatepost.core.goals.goal import LandingOutcome
 from gatepost.core.goals.history import Published
-from gatepost.landing.attest.merge_detection import find_merged
+from gatepost.landing.merge_detection import find_merged
 from tests.support.cli import wait_for
 
 
@@ -64,7 +64,7 @@ def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(
 
 
 def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypatch):
-    monkeypatch.setattr("gatepost.landing.attest.merge_detection._HUGE", 100)
+    monkeypatch.setattr("gatepost.landing.merge_detection._HUGE", 100)
     base = repo.tip()
     change = {"huge": "x" * 200, "code": "one\n"}
     judged = repo.branch("judged", change)

@@ -1,7 +1,7 @@
 import pytest
 
 from gatepost.app.goals import goals
-from gatepost.surfaces.web.background import keep_working
+from gatepost.operations.landing.watching import keep_working
 from tests.support.console import AUTHORS
 
 

@@ -104,6 +104,19 @@ class LandingResult(StoredRecord, frozen=True):
     commit: str
     review_branch: str = ""
     url: str = ""
+    request: int = 0  # its number, once the forge has been told of this commit
+    merged_as: str = ""  # the commit that brought a review branch onto the target
+
+
+class Proposal(StoredRecord, frozen=True):
+    """A goal's review branch. It outlasts repairs, and passes to the next goal of the same branch."""
+
+    branch: str
+    request: int = 0
+    own: str = ""  # the latest commit there that holds nobody else's work
+    kept: str = ""  # the latest commit that somebody else put there
+    evidence: str = ""  # for the request's text
+    summary: str = ""  # for the commit's status
 
 
 class Waiver(StoredRecord, frozen=True):
@@ -157,10 +170,18 @@ class Goal(StoredRecord, frozen=True, kw_only=True):
     errors_handled: int = 0
     decision: PublishIntent | None = None
     result: LandingResult | None = None
+    proposal: Proposal | None = None
+    rebuilt_to_merge: bool = False  # it was next to merge when the target had moved
+    issue: int = 0  # the number of the forge's issue that it was made from
 
     @property
     def id(self) -> str:
         return goal_id(self.number)
+
+    @property
+    def holds_others_commits(self) -> bool:
+        """Whether somebody else has pushed to its review branch."""
+        return self.proposal is not None and bool(self.proposal.kept)
 
 
 def goal_id(number: int) -> str:

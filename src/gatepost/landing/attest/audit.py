@@ -11,7 +11,9 @@ from msgspec import Struct
 from gatepost.git import Git
 from gatepost.git.commits import Commit, commit_ids
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
-from gatepost.landing.attest.merge_detection import (
+from gatepost.landing.attest.statement import Landing
+from gatepost.landing.attest.store import UnverifiedStatement, keys_at
+from gatepost.landing.merge_detection import (
     History,
     Reappearance,
     find_merged,
@@ -19,8 +21,6 @@ from gatepost.landing.attest.merge_detection import (
     is_copy,
     reappearances,
 )
-from gatepost.landing.attest.statement import Landing
-from gatepost.landing.attest.store import UnverifiedStatement, keys_at
 
 
 class AuditStatus(StrEnum):

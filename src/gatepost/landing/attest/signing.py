@@ -5,8 +5,8 @@ import msgspec
 from gatepost.landing.attest import log
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import SigningKey
-from gatepost.landing.attest.merge_detection import fingerprint_of
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Landing, Statement
+from gatepost.landing.merge_detection import fingerprint_of
 from gatepost.project.clone import Clone
 
 

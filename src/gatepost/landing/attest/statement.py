@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from gatepost.core.evidence import CheckResult
-from gatepost.landing.attest.merge_detection import Fingerprint
+from gatepost.landing.merge_detection import Fingerprint
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 ObjectName = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}(?:[0-9a-f]{24})?\Z")]

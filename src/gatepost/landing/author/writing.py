@@ -147,7 +147,8 @@ class Writing:
         start = self.start
         tree = self._tree()
         self._refuse_what_a_commit_would_lose(tree)
-        if self.goal.branch and start.commit != start.base:
+        is_a_persons = self.goal.branch or self.goal.holds_others_commits
+        if is_a_persons and start.commit != start.base:
             commit = self._make_commit(tree, start.commit, "Address the review", account)
             rewrites = (*start.rewrites, f"An agent added {short(commit)}")
         else:

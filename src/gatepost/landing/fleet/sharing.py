@@ -59,7 +59,7 @@ def _require_hook_to_pass(context: LandingContext, goal: Goal, candidate: Candid
     if context.delivery_of(goal) is Delivery.PUSH:
         update = Update(target.branch_ref, candidate.commit, expected=candidate.base)
     else:
-        branch = review_branch(context.clone, goal, goal.branch)
+        branch = review_branch(goal)
         update = Update(f"refs/heads/{branch}", candidate.commit, expected="")
     answer = ask_hook(context, target.last_seen(), update)
     if not answer.passed:

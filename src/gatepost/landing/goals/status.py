@@ -83,5 +83,5 @@ def unmet(goals: Goals, goal: Goal) -> list[Goal]:
 def landed_commit(goal: Goal) -> str | None:
     """Return the commit as which the goal landed, if it has."""
     if goal.result and steps.has_landed(goal):
-        return goal.result.commit
+        return goal.result.merged_as or goal.result.commit
     return None

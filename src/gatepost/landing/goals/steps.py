@@ -3,7 +3,15 @@
 from msgspec.structs import replace
 
 from gatepost.core.error import ErrorCode, GatepostError, Problem
-from gatepost.core.goals.goal import AUTHORING, GATES, Goal, LandingOutcome, LandingResult, Step
+from gatepost.core.goals.goal import (
+    AUTHORING,
+    GATES,
+    Goal,
+    LandingOutcome,
+    LandingResult,
+    Proposal,
+    Step,
+)
 
 ORDER = (Step.BACKLOG, *AUTHORING, *GATES, Step.REVIEW, Step.DONE)
 FINAL = (Step.DONE, Step.CANCELLED)
@@ -22,6 +30,8 @@ _NEXT: dict[Step, frozenset[Step]] = {
     Step.DONE: frozenset(),
     Step.CANCELLED: frozenset(),
 }
+# A request can be merged, or turn green again, after its goal has failed.
+_PUBLISHED_FROM = (*GATES, Step.REVIEW, Step.FAILED)
 
 
 def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
@@ -68,6 +78,7 @@ def move(goal: Goal, step: Step, notes: str = "") -> Goal:
         moved = replace(moved, notes=(*goal.notes, notes))
     if has_landed(goal):
         moved = replace(moved, source=None, candidate=None, branch="", submitted="")
+        moved = replace(moved, proposal=None, rebuilt_to_merge=False)
     if step in (Step.TODO, Step.PLAN) and not moved.branch:
         moved = replace(moved, plan=None, source=None, candidate=None)
     if step is Step.QUALITY and moved.draft:
@@ -122,19 +133,34 @@ def conclude(goal: Goal, result: LandingResult) -> Goal:
     `done`.
     """
     if result.fate is LandingOutcome.OPEN:
-        message = (
-            f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}"
-        ).rstrip()
-        waiting = Problem("open", message, f"git fetch && gatepost goal show {goal.id}")
+        goal = with_open_request(goal, result)
+        waiting = open_problem(goal, result)
     elif goal.authored:
         message = f"{goal.id} has landed, and waits for your approval or a new round."
         waiting = Problem(ErrorCode.APPROVAL_NEEDED, message, f"gatepost goal approve {goal.id}")
     else:
         waiting = None
     entered = enter(
-        goal, Step.REVIEW if waiting else Step.DONE, forced=goal.step in (*GATES, Step.REVIEW)
+        goal, Step.REVIEW if waiting else Step.DONE, forced=goal.step in _PUBLISHED_FROM
     )
     return replace(entered, result=result, waiting=waiting)
+
+
+def with_open_request(goal: Goal, result: LandingResult) -> Goal:
+    """Return the goal with what it must remember of its review branch, even after a move."""
+    proposal = goal.proposal or Proposal(result.review_branch)
+    proposal = replace(proposal, request=result.request or proposal.request)
+    if not proposal.kept:
+        proposal = replace(proposal, own=result.commit)
+    return replace(goal, result=result, proposal=proposal)
+
+
+def open_problem(goal: Goal, result: LandingResult, reason: str = "") -> Problem:
+    """Return what a goal with an open request waits for."""
+    lines = [f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}"]
+    if reason:
+        lines.append(f"It waits for {reason}.")
+    return Problem("open", "\n".join(line.rstrip() for line in lines), "gatepost run")
 
 
 def with_late_result(goal: Goal, late: LandingResult) -> Goal:

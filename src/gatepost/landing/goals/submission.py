@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, Step, Strategy
+from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, Proposal, Step, Strategy
 from gatepost.core.goals.history import Entered, Noted
 from gatepost.core.text import nearest, printable, short
 from gatepost.git.checkout.status import status
@@ -130,7 +130,15 @@ def _enqueue(context: LandingContext, draft: Goal) -> Goal:
             return goal
         if goal.step is not Step.DONE:
             return _take_up(context, goal, draft)
-    return add(goals, draft)
+    return add(goals, replace(draft, proposal=_earlier_proposal(goals, draft)))
+
+
+def _earlier_proposal(goals: Goals, draft: Goal) -> Proposal | None:
+    """Return the review branch that an earlier goal of the same branch has left open."""
+    earlier = goals.last_on(draft.branch) if draft.branch else None
+    if earlier is None or steps.has_landed(earlier):
+        return None
+    return earlier.proposal
 
 
 def _take_up(context: LandingContext, goal: Goal, draft: Goal) -> Goal:

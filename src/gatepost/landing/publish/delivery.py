@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goals.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
 from gatepost.core.goals.history import Noted
-from gatepost.core.text import headline
 from gatepost.landing.attest.log import LOG
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.context import LandingContext, retry_command
-from gatepost.landing.goals.pins import PINS
-from gatepost.landing.publish import forge
 from gatepost.landing.publish.pre_push import Update
+from gatepost.landing.publish.proposal import propose
 from gatepost.landing.publish.push import Pushed, push
-from gatepost.landing.target import race, review_branch
+from gatepost.landing.target import race
 
 
 class Publication:
@@ -38,7 +36,7 @@ class Publication:
             case Delivery.PUSH:
                 return self._move_target()
             case Delivery.BRANCH:
-                return self._propose(landing)
+                return propose(self._context, self._goal, landing, self._push_review_branch)
             case Delivery.ATTEST:
                 return self._send_statement()
 
@@ -61,42 +59,16 @@ class Publication:
                 raise race(target, self._batch[0].id, base, tip)
         return LandingResult(LandingOutcome.EXACT, base, commit)
 
-    def _propose(self, landing: Landing) -> LandingResult:
-        clone = self._context.clone
-        intent = self._intent
-        if not self._target.remote:
-            message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
-            raise GatepostError("no-remote", message, retry_command(self._goal))
-        branch = review_branch(clone, self._goal, intent.branch)
-        ref = f"refs/heads/{branch}"
-        # It may replace only a commit that this clone judged, never one that somebody added there.
-        expected = self._target.remote_tip(ref) or ""
-        if not clone.git.resolve(PINS + expected):
-            expected = ""
-        pushed = self._push(Update(ref, intent.candidate, expected))
-        if ref not in pushed.accepted:
-            raise self._not_pushed(pushed, ref)
-        url = self._open_request(branch, landing)
-        return LandingResult(LandingOutcome.OPEN, intent.base, intent.candidate, branch, url)
-
-    def _open_request(self, branch: str, landing: Landing) -> str:
-        """Return the request's address. Without one the branch is published all the same."""
-        target = self._target
-        title = headline(self._goal.request)
-        try:
-            url = forge.open_request(
-                target.git, target.remote, branch, target.name, title, _summary(landing)
-            )
-        except GatepostError as error:
-            self._note(error.problem.message)
-            return ""
-        return url or ""
+    def _push_review_branch(self, update: Update) -> None:
+        pushed = self._push(update)
+        if update.ref not in pushed.accepted:
+            raise self._not_pushed(pushed, update.ref)
 
     def _send_statement(self) -> LandingResult:
-        if self._intent.remote:
-            pushed = self._push(None)
-            if LOG not in pushed.accepted:
-                raise self._not_pushed(pushed, LOG)
+        """Send the statement if that is allowed. The judgement stands without it."""
+        remote = self._intent.remote
+        if remote and LOG not in self._push(None).accepted:
+            self._note(f"{remote} did not take the signed statement, which stays in this clone.")
         return LandingResult(LandingOutcome.ATTESTED, self._intent.base, self._intent.candidate)
 
     def _push(self, update: Update | None) -> Pushed:
@@ -134,18 +106,3 @@ class Publication:
 
     def _note(self, text: str) -> None:
         self._context.goals.record(self._goal, Noted(text, notable=True))
-
-
-def _summary(landing: Landing) -> str:
-    """Return the text of the request."""
-    lines = [
-        f"Gatepost judged `{landing.commit}` on `{landing.base}`. The evidence holds for "
-        "that base alone.\n"
-    ]
-    for check in landing.checks:
-        lines.append(f"- Check `{check.name}`: {'passed' if check.passed else 'failed'}")
-    lines += [f"- Check `{name}`: waived" for name in landing.waived]
-    lines.append(f"- Verdict: {landing.verdict} ({landing.reviewer or 'no reviewer is bound'})")
-    lines += [f"- Bypassed: {what}" for what in landing.bypassed]
-    lines += [f"- {rewrite}" for rewrite in landing.rewrites]
-    return "\n".join(lines)

@@ -17,15 +17,16 @@ from gatepost.core.goals.goal import (
     LandingOutcome,
     LandingResult,
     PublishIntent,
+    Step,
 )
 from gatepost.core.goals.history import Decided, Entered, Noted, Published, Staged
 from gatepost.core.text import short
-from gatepost.landing.attest.merge_detection import find_merged
 from gatepost.landing.attest.signing import record
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.errors import fail
+from gatepost.landing.merge_detection import find_merged
 from gatepost.landing.publish.delivery import Publication
 from gatepost.landing.target import race, review_branch
 from gatepost.ledger.clone.goals import Goals, Superseded
@@ -174,7 +175,7 @@ def _effect(
     # A goal that has not moved on proposes again, since that also opens the request.
     moved_on = goal.occurrence != intent.occurrence
     if intent.delivery is Delivery.BRANCH and intent.remote and moved_on:
-        branch = review_branch(context.clone, goal, intent.branch)
+        branch = review_branch(goal)
         if context.target.remote_tip(f"refs/heads/{branch}") == intent.candidate:
             return LandingResult(LandingOutcome.OPEN, intent.base, intent.candidate, branch)
     return None
@@ -184,6 +185,9 @@ def review_proposals(context: LandingContext, tip: str) -> None:
     """Settle the goals whose review branches have been merged."""
     for goal in context.goals.proposed():
         assert goal.result
-        outcome = find_merged(context.clone.git, tip, goal.result.base, goal.result.commit).outcome
-        if outcome is not LandingOutcome.OPEN and goal.step not in steps.FINAL:
-            settle(context.goals, goal, replace(goal.result, fate=outcome))
+        if goal.step not in (Step.REVIEW, Step.FAILED):
+            continue
+        merged = find_merged(context.clone.git, tip, goal.result.base, goal.result.commit)
+        if merged.outcome is not LandingOutcome.OPEN:
+            result = replace(goal.result, fate=merged.outcome, merged_as=merged.commit)
+            settle(context.goals, goal, result)

@@ -33,7 +33,7 @@ def _arrival(clone: Clone, goal: Goal, intent: PublishIntent) -> LandingResult |
     commit = intent.candidate
     if intent.delivery is Delivery.PUSH and clone.git.is_ancestor(commit, branches + intent.target):
         return LandingResult(LandingOutcome.EXACT, intent.base, commit)
-    branch = review_branch(clone, goal, intent.branch)
+    branch = review_branch(goal)
     if intent.delivery is Delivery.BRANCH and clone.git.is_ancestor(commit, branches + branch):
         return LandingResult(LandingOutcome.OPEN, intent.base, commit, branch)
     return None

@@ -1,11 +1,14 @@
 """Choosing the commit that a goal is judged as on one base: named, built earlier, or built now."""
 
+from msgspec.structs import replace
+
 from gatepost.core.digest import digest
-from gatepost.core.error import GatepostError
+from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.goals.goal import Candidate, Delivery, Goal
 from gatepost.core.goals.history import Built
 from gatepost.core.text import short
 from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.goals.stacks import wait_for_stack
 from gatepost.landing.goals.status import landed_commit
 from gatepost.landing.verify.build import AlreadyThere, Conflict, build, strategy_of
 
@@ -27,6 +30,10 @@ def candidate_for(
         return AlreadyThere()
     if is_fixed(goal):
         return _named_candidate(context, goal, base)
+    stacked = wait_for_stack(context, goal)
+    if stacked:
+        context.goals.change(goal, lambda current: replace(current, waiting=stacked))
+        raise Stopped
     earlier = _built_earlier(context, goal, base)
     if earlier:
         return earlier

@@ -6,11 +6,12 @@ from msgspec import Struct
 
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
-from gatepost.core.goals.goal import Candidate, Goal, Strategy
+from gatepost.core.goals.goal import Candidate, Goal, LandingOutcome, Strategy
 from gatepost.core.text import counted, short
 from gatepost.git.commits import Commit
 from gatepost.landing.commits import commits_between, make_commit, stand_in
 from gatepost.landing.context import LandingContext, remake_command
+from gatepost.landing.merge_detection import find_merged
 from gatepost.landing.verify.merging import merge
 from gatepost.landing.verify.squash import squashed_message
 from gatepost.project.clone import Clone
@@ -28,6 +29,8 @@ class AlreadyThere(Struct, frozen=True):
 
 
 def strategy_of(goal: Goal, policy: Policy) -> Strategy:
+    if goal.holds_others_commits:  # which are never rewritten
+        return "merge"
     return goal.strategy or policy.land.strategy
 
 
@@ -43,7 +46,11 @@ def build(context: LandingContext, goal: Goal, base: str) -> Candidate | Conflic
     _require_descent(clone, goal, source, fork)
     if fork != base:
         _require_unmoved_branch(clone, goal)
-    elif strategy == "rebase" or _has_shape(clone, strategy, base, source.commit):
+    elif (
+        strategy == "rebase"
+        or goal.holds_others_commits
+        or _has_shape(clone, strategy, base, source.commit)
+    ):
         return Candidate(base, source.commit, source.tree, source.rewrites)
 
     commits = commits_between(clone, fork, source.commit)
@@ -71,12 +78,24 @@ def _landed_part(context: LandingContext, base: str, commits: list[Commit]) -> s
     cancel out a later commit that undoes part of them.
     """
     for commit in reversed(commits):
-        built = (
-            goal.candidate.commit for goal in context.goals.submitted(commit.id) if goal.candidate
-        )
-        if any(context.clone.git.is_ancestor(candidate, base) for candidate in built):
+        if any(_is_on(context, goal, base) for goal in context.goals.submitted(commit.id)):
             return commit.id
     return None
+
+
+def _is_on(context: LandingContext, goal: Goal, base: str) -> bool:
+    """Return whether the base has a goal's candidate, or what a forge made of it."""
+    git = context.clone.git
+    if goal.candidate and git.is_ancestor(goal.candidate.commit, base):
+        return True
+    result = goal.result
+    if result is None or not result.review_branch:
+        return False
+    if result.merged_as:
+        return git.is_ancestor(result.merged_as, base)
+    if not git.resolve(result.commit):
+        return False
+    return find_merged(git, base, result.base, result.commit).outcome is not LandingOutcome.OPEN
 
 
 def combine(

@@ -25,6 +25,7 @@ from gatepost.ledger.store import Store, placeholders
 _ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
 _DECIDED = '{"kind":"decided"%'
+_HAS_ISSUE = '%"issue":%'
 _QUEUE_ORDER = "ORDER BY priority DESC, number"
 
 
@@ -203,6 +204,15 @@ class Goals:
 
     def unfinished_on(self, branch: str) -> list[Goal]:
         return self._select("branch = ? AND step NOT IN ('done', 'cancelled')", [printable(branch)])
+
+    def last_on(self, branch: str) -> Goal | None:
+        found = self._select("branch = ? ORDER BY number DESC LIMIT 1", [printable(branch)])
+        return next(iter(found), None)
+
+    def from_issues(self) -> list[Goal]:
+        """Return the goals that were made of a forge's issues."""
+        found = self._select("body LIKE ? ORDER BY number", [_HAS_ISSUE])
+        return [goal for goal in found if goal.issue]
 
     def summaries(
         self, steps: Collection[Step], limit: int, before: int = _ALL

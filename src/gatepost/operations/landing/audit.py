@@ -13,7 +13,7 @@ from gatepost.landing.attest import scope, store
 from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, Trust
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.landing.attest.log import STATEMENTS
-from gatepost.landing.attest.merge_detection import history
+from gatepost.landing.merge_detection import history
 from gatepost.operations import Changes, Who, operation
 
 Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]

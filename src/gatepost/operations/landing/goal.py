@@ -78,8 +78,9 @@ class Story(Struct, frozen=True):
 @operation("goal add", Who.ANYONE, Changes.MORE, tool="goal_add", piped="text")
 def add(
     app: App,
-    text: Annotated[str, "What should change. On the command line, `-` reads standard input."],
+    text: Annotated[str, "What should change. On the command line, `-` reads standard input."] = "",
     *,
+    issue: Annotated[int, "Take the text from this issue on the forge.", Range(0)] = 0,
     priority: Priority = 0,
     after: Annotated[tuple[str, ...], "A goal that must land before this one starts."] = (),
     backlog: Annotated[bool, "Keep it out of the queue until it is moved to todo."] = False,
@@ -88,11 +89,18 @@ def add(
     ledger = goals(app)
     earlier = tuple(ledger.named(name).number for name in after)
     step = Step.BACKLOG if backlog else Step.TODO
-    request = intake.valid_request(app.clone, text)
-    goal = Goal(
-        step=step, request=request, target=app.clone.target, priority=priority, after=earlier
-    )
-    return _changed(intake.add(ledger, goal))
+    goal = Goal(step=step, request="", target=app.clone.target, priority=priority, after=earlier)
+    if not issue:
+        request = intake.valid_request(app.clone, text)
+        return _changed(intake.add(ledger, replace(goal, request=request)))
+    if text:
+        message = "Give a text or an issue, and not both."
+        raise GatepostError(
+            "bad-request", message, f"gatepost goal add --issue {issue}", Exit.USAGE
+        )
+    from gatepost.operations.landing import following  # loads tree-sitter
+
+    return _changed(following.add_from_issue(app, replace(goal, issue=issue)))
 
 
 @operation("goal submit", Who.ANYONE, Changes.MORE, tool="land")

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.core.goals.goal import Strategy
+from gatepost.landing.follow.follower import Follower
 from gatepost.landing.goals.submission import submit_branches
 from gatepost.operations import Changes, Who, operation
-from gatepost.operations.landing.queue import run_queue
+from gatepost.operations.landing.following import run_and_follow
 from gatepost.operations.landing.run_result import RunResult
 from gatepost.operations.landing.tidy import tidy_up
 
@@ -31,9 +32,12 @@ def land(
     with app.clone.git.objects:
         gate = landing_gate(app)
         with gate.calling(gate.checkouts.conditions()):
+            follower = Follower(gate)
+            follower.look()
             handed_in = submit_branches(gate, branches, strategy, priority)
             numbers = [goal.number for goal in handed_in.goals]
-            result = run_queue(app, gate, numbers, (*handed_in.notes, *app.clone.policy_notes()))
+            remarks = (*handed_in.notes, *app.clone.policy_notes())
+            result = run_and_follow(app, gate, follower, numbers, remarks)
         if not tidy:
             return result
         notes = list(result.notes)

@@ -15,7 +15,7 @@ from gatepost.core.terminal import Progress
 from gatepost.inbox.notify import notifying
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.history_text import narrate, notes_of
-from gatepost.landing.goals.status import status_of
+from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.train.scheduler import Scheduler
 from gatepost.operations.landing.run_result import RunResult
@@ -100,16 +100,20 @@ def run_queue(
     ):
         notes += (obstacle,)
     statuses = [status_of(goals, goals.get(number), notes_by_goal[number]) for number in seen_to]
-    # Cancelling one goal is no failure of a run over them all.
+    error = worst_problem(statuses, cancelled_counts=wanted is not None)
+    return RunResult(context.target.label, statuses, notes, error)
+
+
+def worst_problem(statuses: list[GoalStatus], *, cancelled_counts: bool) -> Problem | None:
+    """Return the error of a run. Cancelling one goal is no failure of a run over them all."""
     stopped = [
         status
         for status in statuses
-        if status.exit and (wanted is not None or status.step is not Step.CANCELLED)
+        if status.exit and (cancelled_counts or status.step is not Step.CANCELLED)
     ]
-    error = None
-    if stopped:
-        worst = min(stopped, key=lambda status: status.exit)
-        error = worst.problem or Problem(
-            "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
-        )
-    return RunResult(context.target.label, statuses, notes, error)
+    if not stopped:
+        return None
+    worst = min(stopped, key=lambda status: status.exit)
+    return worst.problem or Problem(
+        "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
+    )

@@ -8,9 +8,10 @@ from contextlib import suppress
 from gatepost.app import App
 from gatepost.core.error import GatepostError
 from gatepost.inbox.notify import notifying
+from gatepost.operations.landing.watching import keep_working
 from gatepost.surfaces.web import application
 from gatepost.surfaces.web.access import AccessControl
-from gatepost.surfaces.web.background import keep_indexing, keep_working
+from gatepost.surfaces.web.background import keep_indexing
 from gatepost.surfaces.web.credentials import Credentials, Use
 from gatepost.surfaces.web.server import listen, serving
 

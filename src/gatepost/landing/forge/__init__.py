@@ -1,0 +1,5 @@
+"""Talking to a forge: one port, and a thin adapter for each of GitHub, GitLab and Gitea.
+
+Read `port.py` first. `discovery.py` picks the adapter for a remote, and `api.py` carries its calls.
+Nothing here knows of goals: `publish/request.py` opens a request, and `follow/` follows it.
+"""

@@ -1,0 +1,67 @@
+"""Putting a judged commit on a review branch, and asking for it to be merged."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from gatepost.core.error import Downtime, Encounter, GatepostError, Outage
+from gatepost.core.goals.goal import Goal, LandingOutcome, LandingResult, Proposal
+from gatepost.core.goals.history import Noted
+from gatepost.landing.attest.statement import Landing
+from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.publish import shared_branch
+from gatepost.landing.publish.pre_push import Update
+from gatepost.landing.publish.request import announce
+from gatepost.landing.publish.request_text import evidence_of, summary_of
+from gatepost.landing.target import review_branch
+from gatepost.ledger.clone.goals import Superseded
+
+_AWAY_FOR = 5  # seconds before a push is tried again
+
+
+def propose(
+    context: LandingContext, goal: Goal, landing: Landing, push: Callable[[Update], None]
+) -> LandingResult:
+    """Push the review branch, and open its request. If the forge is away, a later look opens it."""
+    if not context.target.remote:
+        message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
+        raise GatepostError("no-remote", message, retry_command(goal))
+    branch = review_branch(goal)
+    try:
+        head = _head_to_replace(context, goal, branch, landing.commit)
+        goal = context.goals.change(goal, lambda current: _proposing(current, branch, landing))
+        push(Update(f"refs/heads/{branch}", landing.commit, expected=head))
+    except Outage as outage:
+        # So the goal is held, and does not fail, however long the policy waits.
+        outage.downtime = replace(Downtime.lasting(_AWAY_FOR), encounter=Encounter.SPARED)
+        raise
+    result = LandingResult(LandingOutcome.OPEN, landing.base, landing.commit, branch)
+    try:
+        forge = context.find_forge()
+        return announce(context, forge, goal, result) if forge else result
+    except GatepostError as error:
+        text = f"{branch} is pushed, but its request is not up to date. {error.problem.message}"
+        context.goals.record(goal, Noted(f"{text}\nNext: {error.problem.next}", notable=True))
+        return result
+
+
+def _head_to_replace(context: LandingContext, goal: Goal, branch: str, commit: str) -> str:
+    """Return where the review branch is. If others have added to it, start the goal again."""
+    head = context.target.remote_tip(f"refs/heads/{branch}")
+    if head is None or shared_branch.may_replace(context, goal, head, commit):
+        return head or ""
+    if goal.proposal:
+        shared_branch.take_in(context, goal, head, unpublished=commit)
+        raise Superseded
+    message = (
+        f"{context.target.remote} has a branch {branch} that this clone did not put there. "
+        "Merge it into yours, or land under another name."
+    )
+    raise GatepostError("push-failed", message, retry_command(goal))
+
+
+def _proposing(goal: Goal, branch: str, landing: Landing) -> Goal:
+    """Return the goal with all that is needed to write its request, now or later."""
+    proposal = goal.proposal or Proposal(branch)
+    proposal = replace(proposal, evidence=evidence_of(landing), summary=summary_of(landing))
+    return replace(goal, proposal=proposal)
