@@ -60,7 +60,7 @@ class Day:
     refusals: int
     runs: int  # of the checks
     sizes: list[int]  # in characters, of the first request under each message
-    tools: list[str]  # those of Gatepost's that the first request describes
+    every_tool: bool  # the host describes each of Gatepost's tools, rather than defer them
     pushed: list[str]  # the subjects on the remote's branch, the latest first
 
 
@@ -103,7 +103,7 @@ def _spend(name, env, formatter, *, gated):
             refusals=sum(map(conversation.count, REFUSALS)),
             runs=len(runs.read_text()),
             sizes=sizes,
-            tools=[tool for tool in model.requests[0].tools if "gatepost_" in json.dumps(tool)],
+            every_tool="work_waive" in json.dumps(model.requests[0].tools),
             pushed=remote.git("log", "--format=%s", "-3", "--ignore-missing", "topic").splitlines(),
         )
 
@@ -152,7 +152,7 @@ def main(names):
             cost = cost_in(name, env)
             day = cost.gated
             assert day.pushed == HISTORY, day
-            most = 1500 if day.tools else 500
+            most = 1500 if day.every_tool else 500
             figures = f"{cost.extra_turns:12}{day.refusals:10}{day.runs:6}{cost.tokens:8}"
             print(f"{label:24}{figures}  0, 0, {COMMITTED_TREES}, {most}", flush=True)
 

@@ -17,6 +17,8 @@ from gatepost.core.calls.event import Event, Reply, Ruling
 from gatepost.core.calls.gate import GateInput, GateResult
 from gatepost.core.calls.mode import Mode
 from gatepost.core.calls.origin import Origin
+from gatepost.core.calls.own_commands import as_tool_call
+from gatepost.core.hosts.profile import profile_of
 from gatepost.session.gate_set import Gates, GateSets
 from gatepost.session.services import Services
 
@@ -147,7 +149,7 @@ class EventContext:
             if result.refusal:
                 problem = result.refusal
                 rule = result.rule or problem.code
-                instead = f"Next: {problem.next}"
+                instead = f"Next: {self._runnable(problem.next)}"
                 return gate_input, Decision(Ruling.DENY, stage, problem.message, rule, instead)
             if result.rewritten and self.enforced:
                 event = replace(gate_input.event, action=result.rewritten)
@@ -155,6 +157,12 @@ class EventContext:
                     gate_input, event=event, analysis=self.analyse(result.rewritten)
                 )
         return gate_input, None
+
+    def _runnable(self, command: str) -> str:
+        """Return a command for the agent, or the tool for it where the host's sandbox bars it."""
+        if profile_of(self.event.host).capabilities.sandboxes_shell:
+            return as_tool_call(command)
+        return command
 
     def ignore_errors_if_suspended(self) -> AbstractContextManager[None]:
         """Ignore errors while the gates are off or observing, which may be because one is faulty."""

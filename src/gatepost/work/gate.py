@@ -12,6 +12,7 @@ from gatepost.core.calls.gate import SERVER, GateInput, GateResult, Question
 from gatepost.core.calls.mode import Mode
 from gatepost.core.data import load_text
 from gatepost.core.error import GatepostError, Problem
+from gatepost.core.hosts.profile import profile_of
 from gatepost.work import attention, evidence, implicit, refusals, target
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need, intents
@@ -21,6 +22,7 @@ from gatepost.work.commands.actor import Actor
 from gatepost.work.commands.dialogs import question_for
 from gatepost.work.commits import beforehand
 from gatepost.work.commits.prediction import predicted_problem
+from gatepost.work.commits.relay import Relay
 from gatepost.work.excludes import exclude_caches
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth, floor_of
@@ -100,6 +102,9 @@ class WorkGate:
                 opens=self._may_open(gate_input),
                 adopts=adoptions.get(root, frozenset()),
             )
+            if self._is_implicit and intent.commits and _is_sandboxed(gate_input):
+                env = gate_input.host_environment() or checkout.clone.git.env
+                Relay(checkout, gate_input.event.session).listen(env)
 
     def _may_open(self, gate_input: GateInput) -> bool:
         if gate_input.mode is Mode.PLAN:
@@ -371,6 +376,10 @@ class WorkGate:
 
         if self._here.checkpoints.claim_expiry():
             threading.Thread(target=expire, daemon=True).start()
+
+
+def _is_sandboxed(gate_input: GateInput) -> bool:
+    return profile_of(gate_input.event.host).capabilities.sandboxes_shell
 
 
 def _asking(question: Question | None) -> GateResult | None:

@@ -23,7 +23,7 @@ from gatepost.shell.knowledge.names import Names
 
 _SHARED_BRANCHES = Names("git.shared_branches")
 _INDIRECT_NAMES = ("-", "$", "@")  # such as `-`, `$BRANCH` and `@{-1}`, which may be any branch
-_LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
+_LAND = "Commit on a branch of your own, and land that (tool: land)."
 _FINISH = "Stage the resolved files and use `--continue`, or copy them aside first."
 
 

@@ -70,6 +70,24 @@ def command_of_tool(tool: str) -> Declaration | None:
     return _tools().get(tool)
 
 
+def as_tool_call(command: str) -> str:
+    """Return advice to run a command, reworded for an agent whose shell cannot run ours.
+
+    Anything but one of our commands that has a tool is returned as it is.
+    """
+    program, *words = command.split() or [""]
+    if program != "gatepost" or "&&" in words:
+        return command
+    if words[:1] == ["land"]:  # its tool only queues the branch, as `goal submit` does
+        words[:1] = ["goal", "submit"]
+    for length in (2, 1):
+        declared = commands().get(" ".join(words[:length]))
+        if declared:
+            call = " ".join([f"the tool {declared.tool}", *words[length:]])
+            return call if declared.tool else command
+    return command
+
+
 @cache
 def _tools() -> dict[str, Declaration]:
     operators = {identifier(name): command for name, command in commands().items() if name}

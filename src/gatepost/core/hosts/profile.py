@@ -134,6 +134,7 @@ class Capabilities(_Table, frozen=True):
     switches_model: bool = False  # a reply can change the session's model
     asks_through_tool: bool = False  # a hook cannot open a dialog, but an MCP tool can
     prompts_for_git_and_mcp: bool = False  # and a hook can answer that prompt
+    sandboxes_shell: bool = False  # its commands can reach neither the daemon nor our state
     runs_git_hooks_folder: bool = True  # its shell leaves `core.hooksPath` alone
     takes_messages_at_once: bool = False  # it can be woken, so a message waits for no event
 

@@ -53,6 +53,14 @@ class BackgroundJob:
                 problem = Problem(cause.code, printable(cause.message), printable(cause.next))
             replace_file(self._ending, msgspec.json.encode(problem))
 
+    def start(self, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+        """Start a run, and return its process once that holds the lock, so that others see it."""
+        argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.background", *self._words]
+        child = process.start(argv, cwd=self._root, env=env)
+        while child.poll() is None and not self.running:
+            time.sleep(_POLL)
+        return child
+
     def wait(self, seconds: float) -> bool:
         """Wait until no run is under way, and return False if the time is up first."""
         deadline = time.monotonic() + seconds
@@ -74,11 +82,7 @@ class BackgroundJob:
             return False
         if self._collect(raising=joined) and answers():
             return True
-        argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.background", *self._words]
-        child = process.start(argv, cwd=self._root, env=env)
-        # However little time is left, it has to hold the lock before a second call looks.
-        while child.poll() is None and not self.running:
-            time.sleep(_POLL)
+        child = self.start(env)
         try:
             child.communicate(timeout=max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:

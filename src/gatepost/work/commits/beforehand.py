@@ -39,7 +39,7 @@ def prepare(checkout: WorkCheckout, gate_input: GateInput, analysis: Analysis) -
     """Do what git's hook cannot for a call that commits."""
     event = gate_input.event
     hooked = checkout.hook.will_run(event.host, analysis)
-    sandboxed = profile_of(event.host).capabilities.prompts_for_git_and_mcp
+    sandboxed = profile_of(event.host).capabilities.sandboxes_shell
     with checkout.observing(fresh=not hooked) as now:
         work = _settled_work(checkout, event.session, now)
         has_others = bool(checkout.uncommitted(now) - work.scope.paths)
@@ -61,7 +61,7 @@ def prepare(checkout: WorkCheckout, gate_input: GateInput, analysis: Analysis) -
             work = adoption.take_over_left(checkout, work, now, foreign)
             foreign -= work.scope.paths
 
-    if forecast and (not hooked or (sandboxed and _is_final(checkout, event.session, forecast))):
+    if forecast and (not hooked or (sandboxed and _is_final(checkout, forecast))):
         problem = _checks_problem(checkout, work, forecast.tree, gate_input)
         # Git's hook can wait a little longer still.
         if problem and not (hooked and problem is checking.STILL_RUNNING):
@@ -81,13 +81,8 @@ def _settled_work(checkout: WorkCheckout, session: str, now: Snapshot) -> Work:
     return attribution.caught_up(checkout, work, now)
 
 
-def _is_final(checkout: WorkCheckout, session: str, forecast: Forecast) -> bool:
-    """Return whether a commit will hold the tree that is forecast, so that checks are not wasted.
-
-    A pre-commit hook may reformat it, unless it is what that hook gave last time.
-    """
-    if forecast.tree == checkout.ledger.session(session).attempted:
-        return True
+def _is_final(checkout: WorkCheckout, forecast: Forecast) -> bool:
+    """Return whether a commit will hold the tree that is forecast, which no hook can reformat."""
     return forecast.is_sure and not checkout.hook.has_pre_commit()
 
 

@@ -12,6 +12,7 @@ from gatepost.work import evidence, implicit, refusals, target
 from gatepost.work.calls import adoption, attribution, commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commits import checking
+from gatepost.work.commits.relay import Relay
 from gatepost.work.guards.commit import guards_problem
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.records import Work
@@ -91,7 +92,7 @@ def commit_problem(
         work = _settled(checkout, session, work, now)
         problem = _tree_problem(checkout, work, now, made)
     if problem and problem.code in _MENDED_BY_A_PASS and checkout.policy.work.is_implicit:
-        checkout.ledger.change_session(session, attempted=made.tree)
+        Relay(checkout, session).ask(made.tree, deadline)
         problem = checking.checks_problem(checkout, work, made.tree, env, deadline - time.time())
     if problem is None and not concludes_a_merge:
         commit_log.record(checkout, work, made)

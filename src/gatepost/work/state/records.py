@@ -80,7 +80,6 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     told: str = ""  # the unverified tree of which it has been told
     told_at: float = 0
     advised: str = ""  # the last request under which it was seen whether it needs a branch
-    attempted: str = ""  # the last tree that git's hook had to have verified
 
     @property
     def is_bound(self) -> bool:
