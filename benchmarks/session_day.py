@@ -2,7 +2,7 @@
 
 The real host talks to a scripted model that has never heard of Gatepost, once without Gatepost and
 once with it. All is counted from the requests that the model server receives, but for the runs of
-the checks. A token is taken to be four characters of a request's JSON.
+the checks. A token is taken to be four bytes of a request's JSON.
 
 It needs the hosts that `scripts/live/hosts` installs, and root for a network namespace.
 """
@@ -12,13 +12,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from benchmarks.world import scratch_home
 from tests.support.cli import gatepost
 from tests.support.live_hosts import HOSTS, loopback_only
 from tests.support.model import ScriptedModel
 from tests.support.repo import Repo
 
-CHARACTERS_A_TOKEN = 4
+BYTES_A_TOKEN = 4
 REFUSALS = ("Gatepost blocked", "Gatepost stopped", "Gatepost refused", "Gatepost (work")
 RESUME = {"gemini": ["--resume", "latest"]}
 # It strips trailing spaces from what is staged, as a formatter would.
@@ -59,7 +61,7 @@ class Day:
     turns: int  # requests that the model answered
     refusals: int
     runs: int  # of the checks
-    sizes: list[int]  # in characters, of the first request under each message
+    sizes: list[int]  # in bytes, of the first request under each message
     every_tool: bool  # the host describes each of Gatepost's tools, rather than defer them
     pushed: list[str]  # the subjects on the remote's branch, the latest first
 
@@ -77,7 +79,7 @@ def cost_in(name, env=None, formatter=True):
     """Spend the day in a host without Gatepost and with it."""
     bare, gated = (_spend(name, env or {}, formatter, gated=gated) for gated in (False, True))
     added = max(ours - theirs for ours, theirs in zip(gated.sizes, bare.sizes, strict=True))
-    return Cost(gated, gated.turns - bare.turns, added // CHARACTERS_A_TOKEN)
+    return Cost(gated, gated.turns - bare.turns, added // BYTES_A_TOKEN)
 
 
 def _spend(name, env, formatter, *, gated):
@@ -96,7 +98,7 @@ def _spend(name, env, formatter, *, gated):
             steps = [_step(host, repo, call) for call in calls]
             ran = host.run(repo.path, *steps, env=env, **_asking(name, message, resume=number > 0))
             assert len(model.requests) > first, ran.text
-            sizes.append(len(json.dumps(model.requests[first].body, ensure_ascii=False)))
+            sizes.append(len(msgspec.json.encode(model.requests[first].body)))
         conversation = model.requests[-1].text
         return Day(
             turns=len(model.requests),

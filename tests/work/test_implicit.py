@@ -88,6 +88,12 @@ def test_work_that_was_paused_holds_up_that_request_alone(coder):
     assert [work["state"] for work in works(coder)] == ["active", "paused"]
 
 
+def test_a_host_with_a_sandbox_is_pointed_to_tools_rather_than_commands(coder):
+    id = coder.open(depth="read-only")
+    outcome = refused(coder.try_write("app.py", "two\n", host="codex"))
+    assert f"Next: the tool work_continue {id} --depth direct-change" in outcome.text
+
+
 def test_a_checkout_still_has_one_writer(project, coder):
     coder.write("app.py", "two\n")
     refused(Coder(project, "two").try_write("new.py", "new\n"), "Another session")

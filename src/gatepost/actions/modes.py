@@ -29,6 +29,10 @@ def planning(on: bool) -> Change:
     return lambda session: replace(session, planning=on)
 
 
+def briefed(digest: str) -> Change:
+    return lambda session: replace(session, briefed=digest)
+
+
 def left_unverified(unverified: bool) -> Change:
     return lambda session: replace(session, unverified=unverified)
 

@@ -128,6 +128,7 @@ class Host(ABC):
             helper_kind=payload.agent_type or "",
             text=self.text(payload),
             failed=self.failed(payload),
+            resumed=payload.source == "resume",
             repeated=payload.stop_hook_active,
             host_plans=self.plans(payload),
             can_ask=action is not None and self.can_ask(payload, origin),

@@ -13,6 +13,7 @@ in surfaces/cli/views, and run scripts/reference.py, which tells the action gate
 
 import importlib
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from types import NoneType
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -20,7 +21,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from msgspec import NODEFAULT, Struct
 
 from gatepost.app import App
-from gatepost.core.calls.own_commands import Access
+from gatepost.core.calls.own_commands import Access, as_tool_call
 from gatepost.core.calls.own_commands import Changes as Changes
 from gatepost.core.calls.own_commands import Who as Who
 from gatepost.core.error import Exit, GatepostError
@@ -113,6 +114,8 @@ class Operation(Struct, frozen=True):
     def call(self, app: App, arguments: Mapping[str, object]) -> Struct:
         """Run the operation, if the caller may and each number is in its range."""
         require_access(app, self.name, self.access, arguments)
+        if self.access.changes is Changes.MORE:
+            _require_no_sandbox(app, self.name)
         for parameter in self.parameters:
             value = arguments.get(parameter.name)
             if isinstance(value, int | float):
@@ -158,6 +161,17 @@ def require_access(app: App, name: str, access: Access, arguments: Mapping[str, 
         require_operator(app, f"`gatepost {name}`")
     if arguments.get(access.operator_flag):
         require_operator(app, f"`gatepost {name} --{access.operator_flag}`")
+
+
+def _require_no_sandbox(app: App, name: str) -> None:
+    """Refuse a command that would fail half way in a host's sandbox, if a tool can do the job."""
+    state = app.places.state
+    if os.access(state, os.W_OK) or not state.exists() or not app.caller.session:
+        return
+    command = f"gatepost {name}"
+    if as_tool_call(command) != command:
+        message = "This shell may not write Gatepost's state, as in a host's sandbox."
+        raise GatepostError("sandboxed", message, as_tool_call(command))
 
 
 def require_operator(app: App, what: str) -> None:

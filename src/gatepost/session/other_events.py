@@ -6,6 +6,7 @@ from gatepost.actions import modes, pipeline
 from gatepost.core.calls.event import EventKind, Reply, Ruling
 from gatepost.core.calls.gate import GateInput
 from gatepost.core.calls.mode import Mode
+from gatepost.core.digest import digest
 from gatepost.core.hosts.profile import profile_of
 from gatepost.core.text import nearest
 from gatepost.session.event_context import EventContext, paragraphs
@@ -62,7 +63,18 @@ def _start(context: EventContext, gate_input: GateInput) -> Reply:
         return Reply(context=for_model)
     if context.gate_set.judge:
         context.gate_set.judge.warm()
-    return Reply(context=for_model, notice=announcement)
+    return Reply(context=_unless_known(context, for_model), notice=announcement)
+
+
+def _unless_known(context: EventContext, briefing: str) -> str:
+    """Return what a session is told at its start, or nothing if its conversation has that."""
+    if not profile_of(context.event.host).context.piles_up:
+        return briefing
+    told = digest(ascii(briefing))[:16]
+    if context.event.resumed and context.session.briefed == told:
+        return ""
+    context.change_session(modes.briefed(told))
+    return briefing
 
 
 def _own_command(context: EventContext) -> str:

@@ -36,6 +36,15 @@ def test_a_failure_is_the_commits_own_error(project, coder, runs):
     assert (project.tip("HEAD"), len(runs)) == (project.tip("main"), 1)
 
 
+def test_a_failure_names_the_tests_that_fail(coder, override):
+    override("[checks]\nsound = 'python3 -B -m unittest'")
+    test = (
+        "import unittest\nclass Dates(unittest.TestCase):\n def test_year(self): self.fail('Off')\n"
+    )
+    coder.write("test_dates.py", test)
+    refused(coder.try_shell(COMMIT), "FAILED test_dates.Dates.test_year", "Off")
+
+
 def test_a_part_is_checked_without_the_rest(coder, override):
     override('[checks]\nsound = "! grep -q helper app.py || test -f helper.py"')
     coder.write("app.py", "import helper\n")
@@ -54,7 +63,8 @@ def test_a_tree_that_has_passed_is_reworded_and_squashed_without_a_run(project, 
 
 
 def test_the_checks_get_the_callers_variables_and_none_of_gits(coder, override):
-    override("""[checks]\nsound = 'test "$MINE" && test -z "$GIT_INDEX_FILE$GIT_AUTHOR_DATE"'""")
+    check = 'test "$MINE" && test -z "$GIT_INDEX_FILE$GIT_AUTHOR_DATE"'
+    override(f"[checks]\nsound = '{check}'\n[workspace]\nenv = ['MINE', 'GIT_AUTHOR_DATE']")
     coder.write("app.py", "two\n")
     coder.shell("MINE=1 git commit -am Fix")
 

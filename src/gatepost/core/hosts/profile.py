@@ -111,6 +111,7 @@ class Context(_Table, frozen=True):
     """How a host gets a project's instructions."""
 
     takes: int = 1_000_000  # the bytes of context that a hook can hand over whole
+    piles_up: bool = False  # on a resume, what a hook gives is added to what it gave before
     loads: tuple[str, ...] = ()  # it reads the first of these files by itself
     settings: tuple[str, ...] = ()  # and any file that one of these names
     imports: bool = False  # and any file that those name as @FILE

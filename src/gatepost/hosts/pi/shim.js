@@ -57,7 +57,8 @@ export default async function (pi) {
     if (parent) return void (await hear("helper_start", ctx));
     globalThis[ROOT] = session;
     required ??= await requireInHelpers(pi, session).catch(() => undefined);
-    const { bell } = await hear("session_start", ctx);
+    const last = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "compaction" || entry.customType === "gatepost");
+    const { bell } = await hear("session_start", ctx, { source: last?.customType ? "resume" : "startup" });
     deafen?.();
     if (!bell) return;
     const rung = () => hear("bell", ctx).catch(() => {}); // the session may end while the hook runs

@@ -41,6 +41,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     counts: Counts = Counts()
     refusals: int = 0  # since the last request or change
     helpers: tuple[str, ...] = ()
+    briefed: str = ""  # a digest of what it was told at its last start
     unverified: bool = False  # it ended a turn with changes that have not passed
     visited: tuple[str, ...] = ()  # the checkouts whose gates have seen its calls
 

@@ -18,7 +18,9 @@ from msgspec.structs import replace
 
 from gatepost import operations
 from gatepost.app import App
+from gatepost.core.calls.own_commands import as_tool_call
 from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.hosts.profile import profile_of
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import nearest, printable, to_json
 from gatepost.ledger.user.database import UserLedger
@@ -123,9 +125,17 @@ class ToolCall:
     host_call: str = ""  # the host's id for it
     caller: Caller | None = None  # where the way that the call came proves whose it is
     operator: Operator = None
+    _host: str = ""  # known once its ticket has been read
 
     def run(self, dialog: Terminal | None = None) -> ToolResult:
         """Call the tool. An error is a result too, since it is the model that has to act on it."""
+        result = self._run(dialog)
+        if profile_of(self._host).capabilities.sandboxes_shell:
+            advice = _naming_tools(msgspec.json.decode(result.text))
+            return replace(result, text=msgspec.json.encode(advice).decode())
+        return result
+
+    def _run(self, dialog: Terminal | None) -> ToolResult:
         try:
             caller, cwd = self._origin
             operation, given = _parsed(self.name, self.arguments, operator=caller.operator)
@@ -151,6 +161,7 @@ class ToolCall:
             bearer = ledger.tickets.redeem(self.name, self.arguments, self.host_call)
             session = ledger.sessions.get(bearer.session) if bearer else None
         if bearer:
+            self._host = bearer.host
             caller = agent(bearer.host, bearer.session, bearer.helper)
             attended = session is not None and _started_by(session.process)
             return replace(caller, attended=attended), Path(bearer.cwd)
@@ -160,6 +171,18 @@ class ToolCall:
         if self.operator:
             return self.operator(), self.cwd
         return Caller(False, "an agent's tool", identify(places, self.env).session), self.cwd
+
+
+def _naming_tools(node: Any) -> Any:
+    """Return a result in which each command to run `next` is replaced by its tool, if it has one."""
+    if isinstance(node, list):
+        return [_naming_tools(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    renamed = {key: _naming_tools(value) for key, value in node.items()}
+    if isinstance(node.get("next"), str):
+        renamed["next"] = as_tool_call(node["next"])
+    return renamed
 
 
 def failure(problem: Problem) -> ToolResult:

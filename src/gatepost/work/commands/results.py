@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from gatepost.core.error import Exit, Problem
 from gatepost.core.evidence import CheckResult, Ending
+from gatepost.core.suite import failure_lines
 from gatepost.core.text import printable
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
@@ -118,12 +119,14 @@ def verified(verification: Verification) -> Verified:
 
 def failures(verification: Verification) -> list[str]:
     """Return a paragraph for each check that failed, for an agent to act on."""
-    checks = (_checked(result, verification) for result in verification.results)
-    return [
-        f"{check.name} {check.outcome}:\n{check.output}".rstrip(":\n")
-        for check in checks
-        if not check.passed
-    ]
+    paragraphs = []
+    for result in verification.results:
+        if not result.passed:
+            check = _checked(result, verification)
+            failing_tests = failure_lines(result.tests) if result.tests else []
+            details = "\n".join(failing_tests) or check.output
+            paragraphs.append(f"{check.name} {check.outcome}:\n{details}".rstrip(":\n"))
+    return paragraphs
 
 
 def _checked(result: CheckResult, verification: Verification) -> CheckSummary:

@@ -18,6 +18,7 @@ from gatepost.core.terminal import Progress
 from gatepost.core.text import listed, printable, short
 from gatepost.project import checks
 from gatepost.project.checks import Prepared
+from gatepost.runners.running import run_check
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.checkout import WorkCheckout
@@ -194,7 +195,7 @@ class Verifier:
     def _check(self, name: str, tree: str, prepared: Prepared, conditions: str) -> CheckResult:
         self.progress(Progress(name, "running"))
         return replace(
-            checks.run_check(self.checkout.policy, name, tree, prepared, self.stop),
+            run_check(self.checkout.policy, name, tree, prepared, self.stop).result,
             conditions=conditions,
         )
 
