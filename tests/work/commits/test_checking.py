@@ -36,15 +36,17 @@ def test_a_failure_is_the_commits_own_error(project, coder, runs):
     assert (project.tip("HEAD"), len(runs)) == (project.tip("main"), 1)
 
 
+@pytest.mark.live
 def test_a_failure_names_the_tests_that_fail(coder, override):
     override("[checks]\nsound = 'python3 -B -m unittest'")
     test = (
         "import unittest\nclass Dates(unittest.TestCase):\n def test_year(self): self.fail('Off')\n"
     )
     coder.write("test_dates.py", test)
-    refused(coder.try_shell(COMMIT), "FAILED test_dates.Dates.test_year", "Off")
+    refused(coder.try_shell(COMMIT), "FAILED test_dates.py::Dates::test_year", "Off")
 
 
+@pytest.mark.live
 def test_a_part_is_checked_without_the_rest(coder, override):
     override('[checks]\nsound = "! grep -q helper app.py || test -f helper.py"')
     coder.write("app.py", "import helper\n")
@@ -52,6 +54,7 @@ def test_a_part_is_checked_without_the_rest(coder, override):
     refused(coder.try_shell("git commit -am Fix"), "sound failed", "helper.py")
 
 
+@pytest.mark.live
 def test_a_tree_that_has_passed_is_reworded_and_squashed_without_a_run(project, coder, runs):
     for content in ("two\n", "three\n"):
         coder.write("app.py", content)
@@ -62,6 +65,7 @@ def test_a_tree_that_has_passed_is_reworded_and_squashed_without_a_run(project, 
     assert (project.git("log", "--format=%s", "main.."), len(runs)) == ("Reworded", 2)
 
 
+@pytest.mark.live
 def test_the_checks_get_the_callers_variables_and_none_of_gits(coder, override):
     check = 'test "$MINE" && test -z "$GIT_INDEX_FILE$GIT_AUTHOR_DATE"'
     override(f"[checks]\nsound = '{check}'\n[workspace]\nenv = ['MINE', 'GIT_AUTHOR_DATE']")
@@ -82,6 +86,7 @@ def test_slow_checks_outlast_the_commit_and_the_next_one_joins_them(project, cod
     assert (standings(coder), len(runs)) == (["verified"], 1)
 
 
+@pytest.mark.live
 def test_a_scripts_commit_opens_work_and_is_checked(project, coder):
     project.write({".git/save": opaque("echo BROKEN > app.py; git commit -am Fix")})
     refused(coder.try_shell(".git/save"), "sound failed")
@@ -104,6 +109,7 @@ def test_after_a_no_the_persons_edit_stays_out(project, coder):
     assert project.git("show", "HEAD:notes.txt") == "mine"
 
 
+@pytest.mark.live
 def test_a_yes_covers_only_the_files_that_were_named(project, coder):
     project.write({"notes.txt": "a typo fixed\n"})
     coder.write("app.py", "two\n")
@@ -114,6 +120,7 @@ def test_a_yes_covers_only_the_files_that_were_named(project, coder):
     assert "diary.txt" not in project.files("HEAD")
 
 
+@pytest.mark.live
 def test_what_an_ended_session_left_is_committed_unasked_unless_the_person_edited_it(
     project, coder
 ):
@@ -140,18 +147,19 @@ def test_where_gits_hook_cannot_run_them_the_checks_run_before_the_call(coder, r
     assert (set(standings(coder)), len(runs)) == ({"verified"}, 2)
 
 
-class TestBesideARemoteTarget:
-    @pytest.fixture(autouse=True)
-    def _on_the_local_target(self, project, override):
-        project.git("switch", "main")
-        project.add_remote()
-        override('[land]\nremote = "origin"')
+@pytest.fixture
+def on_local_target(project, override):
+    project.git("switch", "main")
+    project.add_remote()
+    override('[land]\nremote = "origin"')
 
-    def test_a_commit_needs_no_prompt_but_a_push_does(self, coder):
-        assert coder.write("app.py", "two\n").text == ""
-        assert not coder.shell(COMMIT).asked
-        assert coder.try_shell("git push", agree=False).asked
 
-    def test_the_policy_cannot_be_committed_there(self, project, coder):
-        project.write({"gatepost.toml": ""})
-        refused(coder.try_shell(COMMIT), "only by landing")
+def test_a_commit_on_the_local_target_needs_no_prompt_but_its_push_does(on_local_target, coder):
+    assert coder.write("app.py", "two\n").text == ""
+    assert not coder.shell(COMMIT).asked
+    assert coder.try_shell("git push", agree=False).asked
+
+
+def test_the_policy_cannot_be_committed_on_the_local_target(on_local_target, project, coder):
+    project.write({"gatepost.toml": ""})
+    refused(coder.try_shell(COMMIT), "only by landing")
