@@ -259,6 +259,13 @@ def _run_file(call: Call, words: list[Value]) -> Value:
     return execute(call, words[0], words[1:], call.name)
 
 
+def given_code(call: Call, arguments: Arguments) -> None:
+    """Follow the one-liners in a program's options, and leave its other forms to its table."""
+    code = call.code(arguments)
+    if code:
+        look_into(call, call.name, joined(code, "\n"), [])
+
+
 def evaluates(call: Call, arguments: Arguments) -> Value:
     """Follow a framework's console, such as `rails runner`, which has the database at hand."""
     given = call.code(arguments) or arguments.operands[:1]

@@ -117,7 +117,9 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     installs = not says_run and name in _INSTALLS
     if installs or not visited or arguments.has("--include-workspace-root", "-A", "--all"):
         visited.insert(0, manifest)
-    command = call.args[call.args.index(words[0]) :]
+    command = words
+    if words[0] in call.args:  # it is not if a table's `means` put it there
+        command = call.args[call.args.index(words[0]) :]
     settings = arguments.texts[2:]
     if name == "pkg" and any(setting.startswith("scripts") for setting in settings):
         manifest.rewrite(settings)
