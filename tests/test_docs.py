@@ -74,3 +74,10 @@ def test_examples_of_the_policy_are_valid(page):
             re.MULTILINE,
         ):
             assert load([Layer(page.name, block.encode(), "")]) != load([])
+
+
+@pytest.mark.live
+def test_the_projects_own_workflow_passes_actionlint():
+    subprocess.run(
+        [ROOT / ".tools/forges/bin/actionlint", ROOT / ".github/workflows/test.yml"], check=True
+    )

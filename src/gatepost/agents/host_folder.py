@@ -45,8 +45,12 @@ def host_folder(host: HostProfile, env: Mapping[str, str], scratch: Path) -> Ite
         for entry in host.confinement.settings
     ]
     logins = [_SharedLogin(theirs / name, own / name) for name in host.login.files]
+    writable = [str(own)]
+    keychains = Path(env.get("HOME") or Path.home(), "Library/Keychains")
+    if host.login.keychain and keychains.is_dir():
+        writable.append(str(keychains))  # or a refreshed login could not be saved
     with _kept_alike(logins):
-        yield Grant(stand_ins=tuple(stand_ins), readable=tuple(shown), writable=(str(own),))
+        yield Grant(stand_ins=tuple(stand_ins), readable=tuple(shown), writable=tuple(writable))
 
 
 def _copy_account(original: Path, copy: Path) -> bool:

@@ -39,6 +39,10 @@ _START = f"{_HOME}?/"
 _QUOTED_PATH = rf"""['"\u2018`]({_START}[^'"\u2019`\n]+)['"\u2019`]"""
 _BARE_PATH = rf"""(?:(?<![\w/.:~])|(?<=unix://))({_START}[^\s'":;,()<>|&]+)"""
 _PATH = re.compile(f"{_QUOTED_PATH}|{_BARE_PATH}")
+_NESTED = (
+    "it started a sandbox of its own, and macOS does not nest them. Switch the inner one off, "
+    "as with `swift build --disable-sandbox`."
+)
 _MENTIONED_IN_PASSING = frozenset({"_", "OLDPWD", "SHLVL"})
 
 
@@ -57,7 +61,9 @@ class Denials(Struct, frozen=True):
         """Return a line for each kind of refusal that can be seen. Without `rules`, files were open."""
         asked = "\n".join([*self.argv, *self._scripts()])
         lines = list(self._variables(f"{asked}\n{output}"))
-        if rules:
+        if rules and "sandbox_apply: Operation not permitted" in output:
+            lines.append(_NESTED)
+        elif rules:
             lines += self._paths(asked, output, rules)
             lines += self._hosts(asked, output, rules, refused)
         return "\n".join(HEADING + printable(line) for line in lines)

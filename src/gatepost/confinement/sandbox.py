@@ -15,6 +15,7 @@ from gatepost.confinement.known import known
 from gatepost.confinement.lfs import with_scratch_store
 from gatepost.confinement.mechanisms import Mechanism
 from gatepost.confinement.mechanisms.choice import available, way_to_bubblewrap
+from gatepost.confinement.mechanisms.seatbelt import own_user_folders
 from gatepost.confinement.network.destinations import Destinations, servers_in
 from gatepost.confinement.network.gateway import Gateway
 from gatepost.confinement.network.upstream import Upstream
@@ -205,7 +206,9 @@ class _Run:
             temporary = Path(tempfile.mkdtemp(prefix="gatepost-")).resolve()
             self._stack.callback(remove_tree, temporary)
             self._added["TMPDIR"] = str(temporary)
-            writable.append(str(temporary))
+            folders, named_by = self._stack.enter_context(own_user_folders())
+            self._added |= named_by
+            writable += [str(temporary), *folders]
         lfs = self._sources.lfs
         if lfs is None or not lfs.objects.is_dir():
             return Grant(writable=tuple(writable))

@@ -21,6 +21,7 @@ _LACKS = {
     "seatbelt": (
         "a loopback of its own",
         "hiding the names of files and the repository's git config",
+        "hiding what `ps` shows of other processes, their variables included",
     ),
 }
 

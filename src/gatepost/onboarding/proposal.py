@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gatepost.config.checks import Check, WorkspaceSettings
 from gatepost.git import Git
-from gatepost.onboarding import python, toolchains
+from gatepost.onboarding import python, services, toolchains
 from gatepost.onboarding.project import Project, Toolchain
 
 _NOT_PROJECTS = re.compile(
@@ -20,7 +20,7 @@ _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 
 
 class Proposal(Struct, frozen=True):
-    """The checks and the set-up for a policy, and what could not be read."""
+    """The checks and the set-up for a policy, and notes on what was left out."""
 
     checks: dict[str, Check]
     workspace: WorkspaceSettings
@@ -38,7 +38,9 @@ def propose(git: Git, given: Sequence[str]) -> Proposal:
     setup = " && ".join(toolchain.setup for toolchain in used if toolchain.setup)
     keep = tuple(dict.fromkeys(path for toolchain in used for path in toolchain.keep))
     complaints = [toolchain.complaint for toolchain in found if toolchain.complaint]
-    return Proposal(checks, WorkspaceSettings(setup, keep), complaints)
+    top = Project(git.cwd, set(files), "")
+    workspace = WorkspaceSettings(setup, keep, network=services.local_servers(top))
+    return Proposal(checks, workspace, complaints + services.advice_on_docker(top))
 
 
 def _checks_of(found: list[Toolchain]) -> dict[str, Check]:

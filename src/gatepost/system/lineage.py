@@ -23,11 +23,14 @@ class Process(Struct, frozen=True):
     """A running process. Its `key` is never that of a later one with the same pid."""
 
     pid: int
-    started: float  # by a clock that nobody can set
+    started: float  # on Linux, by a clock that nobody can set
     argv: tuple[str, ...]
+    identity: int = 0  # psutil's, where `started` moves when the clock is corrected, as on macOS
 
     @property
     def key(self) -> str:
+        if self.identity:
+            return f"{self.pid}@{self.identity}"
         return f"{self.pid}@{self.started:.2f}"
 
     @property
@@ -69,7 +72,8 @@ def _described(process: "psutil.Process") -> Process:
     argv: list[str] = []
     with suppress(psutil.AccessDenied):
         argv = process.cmdline()
-    return Process(process.pid, _started(process), tuple(argv))
+    identity = 0 if sys.platform == "linux" else hash(process)
+    return Process(process.pid, _started(process), tuple(argv), identity)
 
 
 def lineage(pid: int) -> tuple[Process, ...]:

@@ -18,7 +18,7 @@ from msgspec import Struct
 from gatepost.core.data import PACKAGE
 from gatepost.core.evidence import Ending
 from gatepost.core.stop import Stop
-from gatepost.system import secrets
+from gatepost.system import secrets, strays
 from gatepost.system.capture import Capture
 
 KEEPER = PACKAGE / "system/keeper.sh"
@@ -148,7 +148,12 @@ def run(
     clock = _Clock()
     last_output = 0.0
     ending = Ending.EXITED
+    mark = ""
+    if _subreaper() is None:
+        mark = strays.new_mark()
+        env = {**env, strays.VARIABLE: mark}
     keeper = _start_keeper(argv, cwd, env)
+    end_strays = cache(partial(_end_strays, keeper.pid, mark))  # so that it runs once
     assert keeper.stdin and keeper.stdout and keeper.stderr
     with (
         keeper,
@@ -158,6 +163,8 @@ def run(
         showing = _Showing(output.both, on_output) if on_output else None
         while output.is_open:
             had_ended = keeper.poll() is not None
+            if had_ended:
+                end_strays()
             size = output.read()
             now = clock.read()
             if size:
@@ -165,18 +172,25 @@ def run(
             if showing:
                 showing.update(now)
             if had_ended and (size is None or now > timeout + _LONGEST_TICK):
-                break  # where there is no subreaper, a stray process may hold the pipes open
+                break  # a stray process that has dropped its mark may hold the pipes open
             if ending is Ending.EXITED and keeper.poll() is None:
                 ending = _limit_passed(now, timeout, now - last_output, stall)
                 if ending is not Ending.EXITED:
                     keeper.stdin.close()
         keeper.wait()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(keeper.pid, signal.SIGKILL)
+        end_strays()
     stop.check()
     return ProcessOutcome(
         ending, keeper.returncode, output.stdout.text(), output.both.text(), clock.read()
     )
+
+
+def _end_strays(group: int, mark: str) -> None:
+    """End what the keeper could not: its own process group, and any process that has the mark."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+    if mark:
+        strays.end_marked(mark)
 
 
 def _start_keeper(

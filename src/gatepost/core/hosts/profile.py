@@ -76,6 +76,7 @@ class Login(_Table, frozen=True):
     files: tuple[str, ...] = ()  # from the data folder. The host rewrites them at a refresh
     # Files that hold the account among much else. They lie in HOME, unless the folder is moved.
     in_home: tuple[str, ...] = ()
+    keychain: bool = False  # on macOS, the login is an item in the Keychain
     others: tuple[str, ...] = ()  # from the data folder: settings that may hold a key
     variables: tuple[str, ...] = ()  # the host's own, as glob patterns
     providers: tuple[str, ...] = ()  # those of `agents/providers.toml` that it always gets

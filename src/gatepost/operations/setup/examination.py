@@ -150,7 +150,7 @@ def role_findings(app: App) -> list[Finding]:
 
 def _confinement(app: App) -> Iterator[Finding]:
     if app.initialised_clone:
-        yield from confinement_findings(sandbox(app, app.policy).mechanism, app.policy, app.env)
+        yield from confinement_findings(partial(sandbox, app), app.policy, app.places, app.env)
 
 
 def _context(app: App) -> Iterator[Finding]:

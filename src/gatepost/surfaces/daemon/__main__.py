@@ -5,7 +5,8 @@ os.setsid()  # not at the spawn: Pythons built for an old libc, such as conda's,
 # The hook waits for this first process only. What the host left open must not be held open for the daemon's life.
 if os.fork():
     os._exit(0)
-os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+# Not up to the limit of open files, which on macOS can be 2**63.
+os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
 lock = os.dup(0)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.write(lock, str(os.getpid()).encode())
