@@ -5,7 +5,7 @@ import pytest
 from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Checked, Observed, Reran
 from tests.support.landing import toml
-from tests.support.suites import SUITES, use_installed_runners
+from tests.support.suites import GO_CACHE, SUITES, use_installed_runners
 
 pytestmark = pytest.mark.one_machine
 each_runner = pytest.mark.parametrize(
@@ -19,6 +19,11 @@ def _runners():
     use_installed_runners()
 
 
+def govern(landing_repo, suite, check, **options):
+    caches = [str(GO_CACHE)] if suite is SUITES["go"] else []
+    landing_repo.govern(check, files=suite.base, workspace={"writable": caches}, **options)
+
+
 def names(tests):
     known = ("rewritten", "deleted", "skipped", "oldname", "newname", "proving", "idle")
     return sorted(next((name for name in known if name in test), test) for test in tests)
@@ -27,7 +32,7 @@ def names(tests):
 @each_runner
 def test_the_four_facts_are_observed(landing_repo, runner):
     suite = SUITES[runner]
-    landing_repo.govern(suite.check, files=suite.base)
+    govern(landing_repo, suite, suite.check)
     landing_repo.repo.branch("change", suite.changed)
 
     (goal,) = landing_repo.land("change").goals
@@ -45,7 +50,7 @@ def test_the_four_facts_are_observed(landing_repo, runner):
 @each_runner
 def test_a_reported_failure_fails_a_check_that_exits_0_and_is_rerun_alone(landing_repo, runner):
     suite = SUITES[runner]
-    landing_repo.govern(f"{suite.check} || true", files=suite.base, more=toml("on_error", rerun=1))
+    govern(landing_repo, suite, f"{suite.check} || true", more=toml("on_error", rerun=1))
     landing_repo.repo.branch("change", suite.broken)
 
     (goal,) = landing_repo.land("change").goals

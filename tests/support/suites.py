@@ -5,11 +5,13 @@ The change breaks `double` and rewrites its test, deletes one test, skips one, r
 """
 
 import os
+import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 RUNNERS = Path(__file__).parents[2] / ".tools/runners"
+GO_CACHE = RUNNERS / "go-cache"  # shared, since an empty one has to build the standard library
 
 # Each test as its name, a call, and what the call is expected to give.
 BASE_TESTS = [
@@ -121,7 +123,7 @@ SUITES = {
     "jest": _javascript("NODE_OPTIONS=--no-warnings jest"),
     "mocha": _javascript("mocha"),
     "go": Suite(
-        "go test -vet=off ./...",
+        f"GOCACHE={shlex.quote(str(GO_CACHE))} go test -vet=off ./...",
         "calc/calc.go",
         "package calc\n\nfunc twice(n int) int {{ return n * {factor} }}\n"
         "func half(n int) int {{ return n / {divisor} }}\n",

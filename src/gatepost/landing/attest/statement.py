@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from gatepost.core.evidence import CheckResult
+from gatepost.core.suite import SuiteFacts
 from gatepost.landing.merge_detection import Fingerprint
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -47,6 +48,7 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     no_checks: bool = False
     confinement: str = "none"
     confinement_lacked: tuple[str, ...] = ()  # beside the full mechanism
+    tests: SuiteFacts | None = None  # None if no test was observed
     likeness: Fingerprint | None = None  # given when a forge may rewrite the commit
 
 

@@ -14,6 +14,7 @@ from gatepost.landing.context import LandingContext
 from gatepost.landing.goals.verdicts import persons_verdict, standing_verdict
 from gatepost.landing.leaks import Leak
 from gatepost.landing.verify.diff_analysis import DiffAnalysis
+from gatepost.landing.verify.observation import recorded
 from gatepost.landing.verify.run_checks import last_result, waived
 from gatepost.project import checks
 
@@ -90,6 +91,7 @@ def describe_landing(
         reviewer=verdict.by if verdict else "",
         approver=approver,
         carried_from=carried_from,
+        tests=recorded(context, goal, candidate),
         rewrites=candidate.rewrites,
         waived=tuple(sorted(waived(goal, candidate))),
         bypassed=evidence.bypassed,

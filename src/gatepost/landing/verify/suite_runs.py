@@ -1,6 +1,9 @@
 """The tests of a check: their stored outcomes, and runs of only some of them."""
 
+import math
 from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
 
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
@@ -73,18 +76,25 @@ class SuiteRuns:
         return self._loaded[key]
 
     def run(
-        self, name: str, commit: str, selection: Selection | None, earlier: Sequence[CheckResult]
+        self,
+        name: str,
+        commit: str,
+        selection: Selection | None,
+        earlier: Sequence[CheckResult],
+        timeout: float = math.inf,
     ) -> Run:
         """Run some of a check's tests on a commit. The result never counts as the check's.
 
         Those of the `earlier` checks that built something run first.
         """
         context = self._context
-        policy = context.policy
+        check = context.policy.checks[name]
+        limited = replace(check, timeout=min(check.timeout, timeout))
+        policy = replace(context.policy, checks={**context.policy.checks, name: limited})
         context.require_budget(self._goal)
         tree = context.clone.git.tree_of(commit)
         builds = [result.name for result in earlier if result.left_files and not result.tests]
-        exclusive = any(policy.checks[check].exclusive for check in (*builds, name))
+        exclusive = any(policy.checks[other].exclusive for other in (*builds, name))
         with context.checkouts.borrow(_POOL) as checkout:
             prepared = context.checkouts.prepare(
                 checkout, commit, policy, self._stop, commit, _POOL

@@ -7,7 +7,8 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goals.history import Checked
+from gatepost.core.goals.history import Checked, Observed
+from gatepost.core.suite import SuiteFacts
 from gatepost.operations import Changes, Who, operation
 from gatepost.system import live_output
 
@@ -18,6 +19,7 @@ class Output(Struct, frozen=True):
     id: str
     finished: list[CheckResult]  # on the present candidate
     running: list[live_output.RunningCheck]  # on this machine
+    tests: SuiteFacts | None = None  # the facts about the present candidate's tests
 
 
 @operation("output", Who.ANYONE, Changes.NOTHING)
@@ -27,10 +29,12 @@ def output(app: App, id: Annotated[str, "The goal, such as g12."]) -> Output:
     goal = ledger.named(id)
     running = live_output.running(app.clone.state, goal.id)
     commit = goal.candidate.commit if goal.candidate else ""
-    facts = (entry.fact for entry in ledger.history(goal.number))
+    facts = [entry.fact for entry in ledger.history(goal.number)]
     latest = {
         fact.result.name: fact.result
         for fact in facts
         if isinstance(fact, Checked) and fact.commit == commit
     }
-    return Output(goal.id, list(latest.values()), running)
+    observed = [fact for fact in facts if isinstance(fact, Observed) and fact.commit == commit]
+    tests = observed[-1].facts if observed else None
+    return Output(goal.id, list(latest.values()), running, tests)

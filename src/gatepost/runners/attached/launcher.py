@@ -213,7 +213,7 @@ def _runner_of(argv: list[str], plan: dict[str, Any]) -> str | None:
         if runner["in_python"] or not re.match(runner["command"], command_line(argv)):
             continue
         # Node pairs reporters with destinations in order, and those of NODE_OPTIONS come first.
-        if not any(_is_option(word, option) for word in inherited for option in runner["report"]):
+        if not any(_is_option(word, option) for word in inherited for option in runner["defaults"]):
             return str(name)
     return None
 

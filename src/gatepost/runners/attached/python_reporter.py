@@ -124,7 +124,7 @@ class _PytestPlugin:
         return os.path.join(self._root, file), name
 
     def pytest_configure(self, config: Any) -> None:
-        self._root = str(config.rootdir)
+        self._root = str(getattr(config, "rootpath", None) or config.rootdir)  # new in pytest 6.1
         if not self._report.selection:
             return
         given = [os.path.abspath(argument.partition("::")[0]) for argument in config.args]

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from gatepost.core.data import PACKAGE
 from gatepost.core.goals.goal import Step
+from gatepost.core.suite import fact_lines
 from gatepost.core.text import counted, headline, short, to_json
 from gatepost.landing.goals import history_text
 from gatepost.surfaces import calls
@@ -58,6 +59,7 @@ _templates = Environment(
 _templates.globals.update(
     steps=list(Step),
     api=lambda name: calls.path_of(calls.offered()[name]),
+    fact_lines=fact_lines,
     narrate=history_text.narrate,
     outcome=history_text.outcome,
     how_it_failed=history_text.how_it_failed,

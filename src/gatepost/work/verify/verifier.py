@@ -281,7 +281,7 @@ class Verifier:
 
 
 def _outcome(result: CheckResult) -> object:
-    return result.exit_code, result.ending, result.altered
+    return result.passed, result.exit_code, result.ending, result.altered
 
 
 def _comparable(first: CheckResult, second: CheckResult) -> bool:

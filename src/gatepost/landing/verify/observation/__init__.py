@@ -109,7 +109,7 @@ def _comparison(
     if (stack.base, stack.commit) != (candidate.base, candidate.commit):
         part = stacks.GoalInStack(checks, name, earlier, stack, changes)
         before, after = part.outcomes(before, after)
-    return Comparison(checks.suite, name, earlier, changes, before, after)
+    return Comparison(checks.suite, name, earlier, changes, before, after, result.seconds)
 
 
 def _base_outcomes(checks: CandidateChecks, results: Sequence[CheckResult], base: str) -> Outcomes:

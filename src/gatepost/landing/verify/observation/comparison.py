@@ -13,6 +13,10 @@ from gatepost.landing.verify.observation.renames import function_of, renames
 from gatepost.landing.verify.suite_runs import SuiteRuns, outcomes_for, selection_of
 from gatepost.runners.results import Outcome, Outcomes, file_of, having
 
+# A test may never end on code that it was not written for, so such a run has a limit of its own.
+_SECONDS_TO_BUILD = 300
+_TIMES_SLOWER = 5
+
 
 class NotObserved(Exception):
     """Something could not be observed. It is `doubtful` if a weakened test could hide there."""
@@ -58,6 +62,7 @@ class Comparison:
     changes: SuiteChanges
     before: Outcomes
     after: Outcomes
+    seconds: float  # that the whole check took
 
     @cached_property
     def new(self) -> Outcomes:
@@ -129,7 +134,9 @@ class Comparison:
             raise NotObserved(f"`{self.check}` has no known way to run only some tests")
         selection = selection_of(tests, changes.known, by_name=not recognised.selects_files)
         try:
-            run = self.suite.run(self.check, changes.with_tests_of(side), selection, self.earlier)
+            commit = changes.with_tests_of(side)
+            timeout = _SECONDS_TO_BUILD + _TIMES_SLOWER * self.seconds
+            run = self.suite.run(self.check, commit, selection, self.earlier, timeout)
         except Outage:
             raise
         except GatepostError as error:
