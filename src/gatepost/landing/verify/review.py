@@ -21,6 +21,7 @@ from gatepost.landing.context import LandingContext, after_refusal_command, retr
 from gatepost.landing.goals.pins import PINS, pin
 from gatepost.landing.goals.verdicts import change_subject, standing_verdict, subject
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, for_review
+from gatepost.landing.verify.earlier_review import earlier_review
 from gatepost.landing.verify.observation import recorded
 from gatepost.landing.verify.rereading import Unread, unread
 from gatepost.landing.verify.run_checks import waived
@@ -95,6 +96,12 @@ def redirection(goals: Goals, goal: Goal, judged: Judged) -> Step | None:
     if len(redirects) > MAX_REDIRECTS:
         return None
     return Step(judged.verdict.redirect)
+
+
+def _where_it_ran(result: CheckResult, candidate: Candidate) -> str:
+    if result.tree == candidate.tree:
+        return "the candidate"
+    return "the top of the candidate's batch, which has later changes too"
 
 
 def _for_the_reviewer(facts: SuiteFacts | None) -> dict[str, object]:
@@ -188,6 +195,7 @@ class CandidateReview:
                 {
                     "name": result.name,
                     "command": result.command,
+                    "ran_on": _where_it_ran(result, candidate),
                     "exit_code": result.exit_code,
                     "output": result.output[-_OUTPUT_SHOWN:],
                 }
@@ -198,6 +206,7 @@ class CandidateReview:
             "rewrites": candidate.rewrites,
             "remarks": remarks,
             **self._work(),
+            **self._earlier_review(for_agent=checkout is not None),
             "diff": shown,
         }
         cwd = checkout.path if checkout else context.clone.root
@@ -213,6 +222,10 @@ class CandidateReview:
             writes=writes,
             instructions=instructions,
         )
+
+    def _earlier_review(self, *, for_agent: bool) -> dict[str, object]:
+        earlier = for_agent and earlier_review(self.context, self.goal, self.candidate)
+        return {"earlier_review": earlier} if earlier else {}
 
     def _work(self) -> dict[str, object]:
         """Return what live sessions recorded for the commits that were handed in."""

@@ -214,6 +214,13 @@ class Goals:
         found = self._select("body LIKE ? ORDER BY number", [_HAS_ISSUE])
         return [goal for goal in found if goal.issue]
 
+    def previous_on_branch(self, goal: Goal) -> Goal | None:
+        """Return the goal for which the same branch was handed in before."""
+        if not goal.branch:
+            return None
+        condition = "branch = ? AND number < ? ORDER BY number DESC LIMIT 1"
+        return next(iter(self._select(condition, [printable(goal.branch), goal.number])), None)
+
     def summaries(
         self, steps: Collection[Step], limit: int, before: int = _ALL
     ) -> list[GoalSummary]:

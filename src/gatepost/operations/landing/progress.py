@@ -19,6 +19,7 @@ from gatepost.core.goals.history import (
     Fact,
     HistoryEntry,
     Noted,
+    Observed,
     Probed,
     Requested,
     Staged,
@@ -130,7 +131,7 @@ class TrainProgress:
             text += f", usually {statistics.median(usual):.0f} s"
         last_lines = check.output.strip().splitlines()[-1:]
         # The end of a line is where test runners put how far they are.
-        return "  ".join([text, *(" ".join(line.split())[-60:] for line in last_lines)])
+        return " | ".join([text, *(" ".join(line.split())[-60:] for line in last_lines)])
 
     def _times_of(self, check: str) -> list[float]:
         """Return how long a check's recent passes took."""
@@ -169,6 +170,8 @@ def _detail_on_entering(entered: Entered, before: str) -> str:
 def _matters(fact: Fact, number: int) -> bool:
     """Return whether a person who reads a log would want a line for this fact of this goal."""
     match fact:
+        case Observed():
+            return fact.facts.weakened
         case Requested() | Built() | Probed() | Staged():
             return False
         case Entered():

@@ -9,15 +9,16 @@ from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import Problem
-from gatepost.core.goals.goal import Step, goal_id
-from gatepost.core.goals.history import Entered, HistoryEntry, Observed
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import HistoryEntry, Observed
 from gatepost.core.terminal import Progress
 from gatepost.inbox.notify import notifying
 from gatepost.landing.context import LandingContext
-from gatepost.landing.goals.history_text import narrate, notes_of
+from gatepost.landing.goals.history_text import notes_of
 from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.train.scheduler import Scheduler
+from gatepost.operations.landing.progress import TrainProgress
 from gatepost.operations.landing.run_result import RunResult
 
 _LOOK_EVERY = 1.0  # seconds
@@ -67,31 +68,26 @@ def run_queue(
     goals = context.goals
     notes_by_goal = defaultdict[int, tuple[str, ...]](tuple)
     test_notes: dict[int, list[str]] = {}
-    labels: dict[int, str] = {}
-    states: dict[int, Step] = {}
+    progress = TrainProgress(context, app.progress)
+    for number in wanted or ():
+        progress.show_queued(number)
 
     def on_entry(entry: HistoryEntry) -> None:
         number = entry.goal
         fact = entry.fact
-        if number not in labels:
-            goal = goals.get(number)
-            labels[number] = f"{goal_id(number)} {goal.branch}".strip()
-            states[number] = goal.step
-        if isinstance(fact, Entered):
-            states[number] = fact.step
         if isinstance(fact, Observed):  # those of an earlier candidate no longer hold
             outdated = test_notes.get(number, ())
             kept = (note for note in notes_by_goal[number] if note not in outdated)
             notes_by_goal[number] = tuple(kept)
             test_notes[number] = notes_of(fact)
         notes_by_goal[number] += tuple(notes_of(fact))
-        app.progress(Progress(labels[number], states[number], narrate(fact).text))
+        progress.tell(entry)
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
         app.progress(
             Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`")
         )
-    with notifying(app), _reporting_stopped_workers(app):
+    with notifying(app), _reporting_stopped_workers(app), progress.following_checks():
         seen_to = Scheduler(context, wanted, on_entry).run(wake=wake)
     if (
         fleet

@@ -1,0 +1,55 @@
+"""What `land` shows while it works."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from tests.landing.train.test_train import branches
+from tests.support.cli import PROGRAM
+
+pytestmark = pytest.mark.one_machine
+
+
+def test_a_log_has_one_plain_line_for_each_thing_that_matters(landing_repo, repo):
+    landing_repo.govern()
+    said = repo.gatepost("land", *branches(repo, "a", "b")).stderr
+    lines = re.sub(r"\b[0-9a-f]{10}\b", "ID", re.sub(r" in [\d.]+ s", "", said)).splitlines()
+    assert sorted(lines) == [
+        "g1 a: landed exactly: ID",
+        "g1 a: verdict on ID: pass (command)",
+        "g2 b: check test passed on ID",
+        "g2 b: in a batch of g1, g2, to be checked on ID",
+        "g2 b: landed exactly: ID",
+        "g2 b: verdict on ID: pass (command)",
+    ]
+
+
+def test_a_terminal_shows_each_goal_and_the_running_check_with_its_usual_time(landing_repo, repo):
+    landing_repo.govern(f"echo 'tests [ 40%]'; [ ! -e b ] || {landing_repo.hold('check')}")
+    landing_repo.land(*branches(repo, "first"))
+    ours, theirs = pty.openpty()
+    landing = subprocess.Popen(
+        [PROGRAM, "land", *branches(repo, "a", "b")],
+        cwd=repo.path,
+        env={**os.environ, "TERM": "xterm"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+    )
+    landing_repo.children.append(landing)
+    os.close(theirs)
+    shown = ""
+    while not re.search(r"g3 b .*check test: \d+ s, usually \d+ s \| tests \[ 40%\]", shown):
+        shown += os.read(ours, 4096).decode(errors="replace")
+    assert re.search(r"g2 a .*in a batch, which is being checked at g3", shown)
+    landing_repo.release("check")
+    while landing.poll() is None:
+        try:
+            os.read(ours, 4096)
+        except OSError:  # it has closed the terminal
+            break
+    assert landing.wait() == 0
+    os.close(ours)
