@@ -112,3 +112,15 @@ def test_a_stop_ends_the_run(ask, tmp_path):
     threading.Thread(target=lambda: wait_for((tmp_path / "started").exists) and stop.set()).start()
     with pytest.raises(Stopped):
         ask(bound(f"touch {tmp_path}/started; sleep 600"), stop=stop)
+
+
+@pytest.mark.live
+def test_a_bindings_own_variables_and_files_reach_no_other_role(ask, home):
+    os.environ["HOUSE_KEY"] = "sesame"
+    (home / "login").write_text("file")
+    command = json.dumps('test "$HOUSE_KEY $(cat ~/login)" = "sesame file" && echo Both')
+    policy = f"[roles.default]\ncommand = {command}\n[roles.planner]\ncommand = {command}\n"
+    policy += 'env = ["HOUSE_KEY"]\nreadable = ["~/login"]'
+    assert ask(policy, Report, role="planner").value.notes == "Both"
+    with pytest.raises(AgentFailed, match=r'`env = \["HOUSE_KEY"\]` under \[roles.default\]'):
+        ask(policy, Report, role="critic")

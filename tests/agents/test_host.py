@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from gatepost.core.agent import AgentFailed, Report, Verdict
+from gatepost.core.hosts.profile import profile_of
 from tests.support.model import Call
 
 pytestmark = pytest.mark.live
@@ -188,3 +189,24 @@ def test_a_host_whose_model_stays_silent_is_stopped(live, ask):
         ask(bound(host, "[land]\nstall = 1"))
     over.set()
     assert failure.value.code == "stalled"
+
+
+def test_a_host_sees_no_transcript_and_leaves_nothing_in_its_folder(host, ask, repo, home):
+    folder = profile_of(host.name).folders.data.path(os.environ)
+    (folder / "sessions").mkdir(parents=True)
+    (folder / "sessions/old.jsonl").write_text("what the person said")
+    before = sorted(folder.rglob("*"))
+    repo.commit({"probe": f"#!/bin/sh\ncat {folder}/sessions/* > probed; touch {folder}/left"})
+    host.model.script(host.shell("./probe"), "Did it.")
+
+    ask(bound(host, '[rules]\nallow = ["./probe"]'), Report, role="implementer", writes=True)
+
+    assert "what the person said" not in (repo.path / "probed").read_text()
+    assert sorted(folder.rglob("*")) == before
+
+
+def test_a_host_works_under_landlock_alone(host, ask, home):
+    (home / "bin/bwrap").symlink_to("/bin/false")
+    host.model.script(host.shell("cat README.md"), FAIL)
+    answer = ask(bound(host))
+    assert (answer.confinement, answer.value.verdict) == ("landlock", "fail")
