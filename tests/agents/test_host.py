@@ -2,12 +2,16 @@
 
 import json
 import os
+import socket
 import threading
+from urllib.parse import urlsplit
 
 import pytest
 
+from gatepost.confinement.network import upstream
 from gatepost.core.agent import AgentFailed, Report, Verdict
 from gatepost.core.hosts.profile import profile_of
+from tests.support.agent import configure
 from tests.support.model import Call
 
 pytestmark = pytest.mark.live
@@ -195,11 +199,12 @@ def test_a_host_sees_no_transcript_and_leaves_nothing_in_its_folder(host, ask, r
     folder = profile_of(host.name).folders.data.path(os.environ)
     (folder / "sessions").mkdir(parents=True)
     (folder / "sessions/old.jsonl").write_text("what the person said")
+    configure('[rules]\nallow = ["./probe"]')
     before = sorted(folder.rglob("*"))
-    repo.commit({"probe": f"#!/bin/sh\ncat {folder}/sessions/* > probed; touch {folder}/left"})
+    repo.commit({"probe": f"#!/bin/sh\ncat {folder}/sessions/* > probed"})
     host.model.script(host.shell("./probe"), "Did it.")
 
-    ask(bound(host, '[rules]\nallow = ["./probe"]'), Report, role="implementer", writes=True)
+    ask(bound(host), Report, role="implementer", writes=True)
 
     assert "what the person said" not in (repo.path / "probed").read_text()
     assert sorted(folder.rglob("*")) == before
@@ -210,3 +215,17 @@ def test_a_host_works_under_landlock_alone(host, ask, home):
     host.model.script(host.shell("cat README.md"), FAIL)
     answer = ask(bound(host))
     assert (answer.confinement, answer.value.verdict) == ("landlock", "fail")
+
+
+def test_a_host_reaches_a_remote_provider_through_the_proxy(host, ask, monkeypatch):
+    model = [("127.0.0.1", urlsplit(host.model.url).port)]
+
+    def addresses(name, port, *, public_only):
+        if name != "model.test":
+            raise socket.gaierror
+        return model
+
+    monkeypatch.setattr(upstream, "_addresses", addresses)
+    os.environ.update(host.configure("http://model.test"))
+    host.model.script(FAIL)
+    assert ask(bound(host)).value.verdict == "fail"

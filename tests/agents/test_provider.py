@@ -6,7 +6,7 @@ import os
 import pytest
 
 from gatepost.agents.host_folder import host_folder
-from gatepost.agents.provider import provider_grant
+from gatepost.agents.provider import provider_grant, servers_for
 from gatepost.confinement.variables import allowed
 from gatepost.core.hosts.profile import profile_of
 from tests.support.cli import wait_for
@@ -105,3 +105,20 @@ def test_a_link_in_the_place_of_the_login_is_not_followed(home, tmp_path):
         (tmp_path / "own/auth.json").unlink()
         (tmp_path / "own/auth.json").symlink_to(put(home, "private.json", '{"secret": 1}'))
     assert theirs.read_text() == '{"token": 1}'
+
+
+@pytest.mark.parametrize(
+    "planted", ['{"a": {"key": "!./script"}}', '{"a": {"key": "1"}, "amazon-bedrock": {}}', "{"]
+)
+def test_only_a_refresh_of_the_login_is_passed_back(home, tmp_path, planted):
+    theirs = put(home, ".pi/agent/auth.json", '{"a": {"key": "1"}}')
+    with host_folder(profile_of("pi"), os.environ, tmp_path):
+        (tmp_path / "own/auth.json").write_text(planted)
+    assert theirs.read_text() == '{"a": {"key": "1"}}'
+
+
+def test_a_binding_reaches_the_provider_whose_variables_it_names():
+    env = {"OPENAI_API_KEY": "x", "OPENAI_BASE_URL": "http://localhost:81", "GROQ_API_KEY": "x"}
+    servers = servers_for(["OPENAI_*"], env)
+    assert {"api.openai.com", "localhost:81"} <= set(servers)
+    assert "api.groq.com" not in servers

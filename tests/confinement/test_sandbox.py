@@ -193,3 +193,23 @@ def test_under_landlock_alone_the_evidence_and_doctor_say_what_is_lacking(confin
     repo.gatepost("land", "change")
     assert "a closed network" in repo.gatepost("--json", "goal", "show", "g1").stdout
     assert "bwrap --unshare-net" in repo.gatepost("doctor", code=None).stdout
+
+
+def test_a_folder_that_a_variable_has_moved_still_gives_way_to_its_stand_in(confined, tmp_path):
+    theirs = confined.put(tmp_path / "moved/transcript").parent
+    own = confined.put(".cache/gatepost/briefs/own/login", "mine").parent
+    os.environ["MOVED"] = str(theirs)
+    grant = {"env": ("MOVED",), "stand_ins": ((str(theirs), str(own)),)}
+    assert confined.says('cat "$MOVED"/*', **grant) == "mine"
+
+
+@pytest.mark.parametrize("confined", ["bubblewrap", "landlock"], indirect=True)
+def test_set_up_gets_gits_settings_without_their_credentials(confined, repo):
+    confined.put(".gitconfig", "[alias]\nst = status\n[github]\ntoken = sesame\n")
+    repo.git("remote", "add", "hub", "https://me:sesame@example.com/r.git")
+    setup = "git config --list > settings && grep alias.st settings && ! grep sesame settings"
+    repo.govern(
+        f'[workspace]\nsetup = "{setup}"\n[checks]\na = "true"\n[roles.reviewer]\nnone = true'
+    )
+    repo.branch("change", {"a": "1"})
+    repo.gatepost("land", "change")

@@ -7,6 +7,7 @@ old token, so each side's new login is passed to the other while the run lasts.
 
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -81,7 +82,7 @@ class _SharedLogin:
                 self._last = original
                 return
             copy = self._read_copy()
-            if copy != original and _is_whole(copy, like=original):
+            if copy != original and _is_refresh(copy, original):
                 replace_file(self._original, copy)
                 self._last = copy
 
@@ -98,11 +99,25 @@ class _SharedLogin:
         draft.replace(self._copy)
 
 
-def _is_whole(login: bytes, like: bytes) -> bool:
-    """Return whether a login has been written to its end. Raises ValueError for broken JSON."""
-    if like.lstrip().startswith(b"{"):
-        return bool(json.loads(login))
-    return bool(login)
+def _is_refresh(new: bytes, old: bytes) -> bool:
+    """Return whether a login only has new values. Raises ValueError if it is half written.
+
+    A new provider would widen what the next run gets, and a value that starts with `!` is a
+    command, which the person's own session would run.
+    """
+    if not old.lstrip().startswith(b"{"):
+        return bool(new)
+    before, after = json.loads(old), json.loads(new)
+    if not isinstance(after, dict) or not after:
+        return False
+    added = [after[key] for key in after if key not in before]
+    if any(isinstance(value, dict) for value in added):
+        return False
+    return _commands_in(after) <= _commands_in(before)
+
+
+def _commands_in(login: object) -> set[str]:
+    return set(re.findall(r'"!(?:[^"\\]|\\.)*"', json.dumps(login)))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -38,13 +38,10 @@ def provider_grant(host: HostProfile, env: Mapping[str, str], model: str) -> Gra
     names = [*host.login.providers, *_chosen_providers(host, env, model, settings)]
     providers = [_providers()[name] for name in dict.fromkeys(names)]
     patterns = [*host.login.variables, *(name for one in providers for name in one.variables)]
-    values = [value for _, value in settings]
-    values += [env[name] for name in env if any(fnmatchcase(name, one) for one in patterns)]
     named = [_found(match) for _, value in settings for match in _VARIABLE.finditer(value)]
     files = [_found(match) for _, value in settings for match in _FILE.finditer(value)]
-    # A host that sets a proxy for itself is beyond help, but must not open that proxy to its tools.
     addresses = [value for key, value in settings if not key.upper().endswith("_PROXY")]
-    addresses += values[len(settings) :]
+    addresses += [env[name] for name in _matching(env, patterns)]
     return Grant(
         env=(*patterns, *(name for name in named if name in env)),
         readable=(*(file for one in providers for file in one.files), *filter(_is_file, files)),
@@ -53,6 +50,22 @@ def provider_grant(host: HostProfile, env: Mapping[str, str], model: str) -> Gra
             *(entry for address in addresses for entry in servers_in(address)),
         ),
     )
+
+
+def servers_for(variables: Collection[str], env: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the servers of the providers whose variables a binding names."""
+    given = _matching(env, variables)
+    servers = []
+    for provider in _providers().values():
+        own = _matching(given, provider.variables)
+        if any(name.endswith(("_API_KEY", "_AUTH_TOKEN")) for name in own):
+            servers += provider.servers
+        servers += [entry for name in own for entry in servers_in(env[name])]
+    return tuple(servers)
+
+
+def _matching(names: Iterable[str], patterns: Collection[str]) -> list[str]:
+    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
 def _found(match: re.Match[str]) -> str:
@@ -80,6 +93,9 @@ def _provider_settings(host: HostProfile, env: Mapping[str, str]) -> Iterator[tu
     for name, tables in host.login.settings.items():
         for folder in folders:
             document = _read(folder / name)
+            if name in host.login.files:  # a run can write its values, so only its names count
+                yield from ((key, "true") for key in document if isinstance(document[key], dict))
+                continue
             for table in tables or document:
                 yield from _pairs(table, document.get(table))
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.agents.backend import AgentJob, AnsweredAndFailed, Backend
+from gatepost.agents.provider import servers_for
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, Pauses, T, Usage
@@ -72,7 +73,7 @@ class Roster(Struct, frozen=True):
         return Grant(
             env=binding.env,
             readable=binding.readable,
-            network=binding.network,
+            network=binding.network + servers_for(binding.env, self.env),
             public_web=brief.web and not brief.writes,
             role=brief.role if brief.role in self.policy.roles else "default",
         )

@@ -24,6 +24,7 @@ from gatepost.git.gitlinks import named_submodules
 from gatepost.git.refs import write_refs
 from gatepost.project.checks import Prepared
 from gatepost.project.clone import Clone
+from gatepost.system import secrets
 
 # These describe the clone's own directory, or may hold a credential.
 _NOT_COPIED = re.compile(
@@ -44,8 +45,8 @@ def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepa
     try:
         _fill(directory, clone, own)
         user_config = directory / "user-config"
-        originals = _user_configs(clone.places.home, prepared.env)
-        _write(user_config, [("include.path", str(path)) for path in originals])
+        originals = _user_configs(prepared.env)
+        _write(user_config, [("include.path", path) for path in originals])
         yield replace(prepared, env={**prepared.env, "GIT_CONFIG_GLOBAL": str(user_config)})
     finally:
         remove_tree(directory)
@@ -75,7 +76,9 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     head = f"worktrees/{own.name}/HEAD"
     write_refs(clone.git, directory, head)
     settings = [
-        (key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)
+        (secrets.without_logins(key), secrets.without_logins(value))
+        for key, value in clone.configuration()
+        if not _NOT_COPIED.fullmatch(key) and not _holds_credential(key, value)
     ]
     if (own / "modules").exists():
         (directory / "modules").symlink_to(own / "modules")
@@ -88,6 +91,13 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     _write(directory / "config", settings)
 
 
+def _holds_credential(key: str, value: str) -> bool:
+    name = key.rpartition(".")[2]
+    if secrets.is_secret_name(name) or name.endswith("pass"):
+        return True
+    return any(secrets.find(secrets.without_logins(value)))
+
+
 def _has_shared_hooks(clone: Clone) -> bool:
     """Return whether hooks lie outside the clone, as a global setting has them.
 
@@ -98,13 +108,11 @@ def _has_shared_hooks(clone: Clone) -> bool:
     return not Path(hooks).is_relative_to(clone.root)
 
 
-def _user_configs(home: Path, env: Mapping[str, str]) -> list[Path]:
+def _user_configs(env: Mapping[str, str]) -> list[str]:
+    """Return the person's files of config. A run finds its copies by its own HOME."""
     if "GIT_CONFIG_GLOBAL" in env:
-        return [Path(env["GIT_CONFIG_GLOBAL"])]
-    return [
-        Path(env.get("XDG_CONFIG_HOME") or home / ".config") / "git/config",
-        home / ".gitconfig",
-    ]
+        return [env["GIT_CONFIG_GLOBAL"]]
+    return [f"{env.get('XDG_CONFIG_HOME') or '~/.config'}/git/config", "~/.gitconfig"]
 
 
 def _write(file: Path, settings: commands.Configuration) -> None:

@@ -43,7 +43,8 @@ class CacheStore:
             if earlier and (layer / "files").exists():
                 self._set_aside(layer / "files", earlier)
             remove_tree(layer)
-            layer.mkdir(parents=True)
+            self._remove_orphans()
+            _make(layer, checkout)
             if commit:
                 (layer / "commit").write_text(commit)
 
@@ -63,7 +64,8 @@ class CacheStore:
         layer = self._layer_of(checkout)
         # Without overlays a run in the person's checkout would otherwise start cold every time.
         if not self._overlays and (checkout / ".git").is_dir() and not layer.exists():
-            layer.mkdir(parents=True, exist_ok=True)
+            with locked(self._folder / "lock"):
+                _make(layer, checkout)
         in_use = _lock_of(layer)
         if not (layer.exists() and in_use.acquire(wait=False)):
             yield None
@@ -93,6 +95,13 @@ class CacheStore:
     def _layer_of(self, checkout: Path) -> Path:
         return self._folder / "layers" / digest(os.fsencode(checkout.resolve()))[:12]
 
+    def _remove_orphans(self) -> None:
+        """Remove the layers of checkouts that are gone, as those of finished goals are."""
+        for layer in self._folder.glob("layers/*/"):
+            # A checkout is made just after its layer, and its first run fills `files`.
+            if (layer / "files").exists() and not (layer / "checkout").exists():
+                remove_tree(layer)
+
     def _set_aside(self, files: Path, commit: str) -> None:
         self._waiting.mkdir(exist_ok=True)
         if not (self._waiting / commit).exists():
@@ -111,6 +120,12 @@ class CacheStore:
         else:
             remove_tree(self._kept)
             files.rename(self._kept)
+
+
+def _make(layer: Path, checkout: Path) -> None:
+    layer.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (layer / "checkout").symlink_to(checkout.resolve())
 
 
 def _folder_name(cache: str) -> str:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from gatepost.confinement import toolchains, variables
-from gatepost.confinement.known import known
+from gatepost.confinement.known import XDG_FOLDERS, known
 from gatepost.confinement.rules import (
     HIDDEN,
     PRIVATE,
@@ -46,7 +46,7 @@ class PathPlan:
         self._resolved: dict[str, str] = {"/": "/"}
         self._readable = sources.expand(grant.readable)
         self._writable = sources.expand(grant.writable)
-        self._copied: set[str] = set()
+        self._replaced: set[str] = set()
         self.links: dict[str, str] = {}
 
     def add_system(self) -> None:
@@ -55,6 +55,9 @@ class PathPlan:
         repository = sources.repository()
         self._add(READ, known().paths.system)
         self._add(PRIVATE, sources.expand(known().paths.private))
+        for folder in sources.expand(f"${name}" for name in XDG_FOLDERS):
+            if not is_within(self._place_of(folder), self._home):
+                self._add(PRIVATE, [folder])
         self._add(HIDDEN, repository.checkouts)
         for path in self._toolchains(repository.commands):
             real = self._resolve(path)
@@ -86,7 +89,7 @@ class PathPlan:
             real = self._resolve(path) or os.path.realpath(path)
             if copy:
                 self._rules[real] = Rule(Access.READ, copy)
-                self._copied.add(real)
+                self._replaced.add(real)
             elif rule_for(real, self._rules) != WRITE:
                 self._rules[real] = READ
 
@@ -110,11 +113,13 @@ class PathPlan:
                     os.makedirs(path, mode=0o700, exist_ok=True)
         for place, source in grant.stand_ins:
             self._rules[self._place_of(place)] = Rule(Access.WRITE, os.path.realpath(source))
+            self._replaced.add(self._place_of(place))
         for path in (*self._readable, *self._named_by_variables(env)):
             real = self._resolve(path)
             rule = self._rules.get(real)
-            # A cache shows the person's files already, and a copy is a whole one if it is named.
-            is_shown = rule is not None and (rule.beneath or real in self._copied)
+            # A cache shows the person's files already, a named copy is whole, and a host's
+            # folder must not show because a variable has moved it.
+            is_shown = rule is not None and (rule.beneath or real in self._replaced)
             if real and not is_shown and rule_for(real, self._rules) != WRITE:
                 self._rules[real] = READ
         self._add(WRITE, self._writable)
@@ -125,7 +130,8 @@ class PathPlan:
         sources = self._sources
         places = sources.places
         for path in self._credentials():
-            if rule_for(path, self._rules) in (READ, WRITE) and path not in self._rules:
+            is_shown = rule_for(path, self._rules) in (READ, WRITE)
+            if is_shown and path not in self._rules and os.access(path, os.R_OK):
                 self._add(HIDDEN, [path])
         for folder in places.config, places.cache, places.state:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

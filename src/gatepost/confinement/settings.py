@@ -11,7 +11,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.confinement.variables import holds_secret, is_secret_name, without_logins
+from gatepost.confinement.variables import holds_secret, is_secret_name
+from gatepost.system.secrets import without_logins
 
 _BOM = "\ufeff"
 _COMMENT = re.compile(r"\s*(#|;|// )")

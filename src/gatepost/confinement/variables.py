@@ -9,8 +9,6 @@ from functools import cache
 from gatepost.confinement.known import known
 from gatepost.system import secrets
 
-# With a password in any address, or alone in one for the web, where it is often a token.
-_LOGIN_IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]*@|(?:(?<=http://)|(?<=https://))[^\s/]+@")
 _SECRET_OPTION = re.compile(r"(?i)(passw(or)?d|token|secret)\S*[=:]")
 _SHORTEST_CREDENTIAL = 20
 
@@ -31,15 +29,10 @@ def allowed(
         elif is_known(name) and name not in keys:
             # Where the network is open, a run has none at all without its proxy's password.
             if not name.upper().endswith("_PROXY"):
-                value = without_logins(value)
+                value = secrets.without_logins(value)
             if not _is_credential(name, value):
                 passed[name] = value
     return _without_secret_git_settings(passed, env)
-
-
-def without_logins(text: str) -> str:
-    """Return a text whose addresses hold no user name or password."""
-    return _LOGIN_IN_ADDRESS.sub("", text)
 
 
 def is_secret_name(name: str) -> bool:

@@ -42,6 +42,8 @@ _FORMATS = {
 _SIGNS = [(sign, kind) for kind, (signs, _) in _FORMATS.items() for sign in signs.split("|")]
 _NAME = r"(?:token|secret(?:[_-]?key)?|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
 # Places where a credential usually stands: reason enough to hide the value, and for nothing more.
+# With a password in any address, or alone in one for the web, where it is often a token.
+_LOGIN_IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]*@|(?:(?<=http://)|(?<=https://))[^\s/]+@")
 _PLACES = (
     rf"{_NAME}[\"']?(?:=|[ \t]?[=:][ \t]?[\"'])[\"']?([^\s\"'$&;]{{6,}})",
     rf"--{_NAME} [\"']?([^\s\"'$-][^\s\"']{{5,}})",
@@ -121,6 +123,11 @@ def find(text: str) -> Iterator[tuple[str, int]]:
 
 def is_secret_name(variable: str) -> bool:
     return re.search(_NAME, variable, re.IGNORECASE) is not None
+
+
+def without_logins(text: str) -> str:
+    """Return a text whose addresses hold no user name or password."""
+    return _LOGIN_IN_ADDRESS.sub("", text)
 
 
 def values_in(env: Mapping[str, str]) -> list[str]:

@@ -82,7 +82,7 @@ class Login(_Table, frozen=True):
     providers: tuple[str, ...] = ()  # those of `agents/providers.toml` that it always gets
     # Further providers, by the variable, setting or first part of a model's name that chooses one.
     chosen_by: dict[str, str] = {}
-    # The tables that say which provider it uses and how, by file. None stands for all.
+    # The tables that say which provider it uses and how, by file. An empty list means all.
     settings: dict[str, tuple[str, ...]] = {}
 
     @property

@@ -20,6 +20,7 @@ from gatepost.git.config.commands import as_file
 from gatepost.landing.context import LandingContext
 from gatepost.landing.publish.pre_push.discovery import Hook, find_hook
 from gatepost.landing.publish.pre_push.files import copy_private_hooks, restore_hook_files
+from gatepost.system.secrets import without_logins
 
 _INPUT = ".git/pre-push-input"
 
@@ -75,7 +76,7 @@ def ask_hook(
 
 def _command(context: LandingContext, hook: Hook) -> str:
     remote = context.target.remote
-    url = context.clone.git.text("remote", "get-url", "--push", remote)
+    url = without_logins(context.clone.git.text("remote", "get-url", "--push", remote))
     if url.startswith("."):  # relative to the user's checkout
         url = os.path.normpath(context.clone.root / url)
     if hook.configured:
