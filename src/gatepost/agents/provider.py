@@ -55,7 +55,7 @@ def provider_grant(host: HostProfile, env: Mapping[str, str], model: str) -> Gra
 def servers_for(variables: Collection[str], env: Mapping[str, str]) -> tuple[str, ...]:
     """Return the servers of the providers whose variables a binding names."""
     given = _matching(env, variables)
-    servers = []
+    servers: list[str] = []
     for provider in _providers().values():
         own = _matching(given, provider.variables)
         if any(name.endswith(("_API_KEY", "_AUTH_TOKEN")) for name in own):
