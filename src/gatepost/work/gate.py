@@ -46,6 +46,7 @@ class WorkGate:
     def __init__(self, here: WorkCheckout) -> None:
         self._here = here
         self._ledger = here.ledger
+        self._caches_are_excluded = False
         self._is_implicit = here.policy.work.is_implicit
         # By session, the last call that the person is asked about, and the paths in each checkout.
         self._adoptions: dict[str, tuple[Event, dict[Path, Paths]]] = {}
@@ -92,6 +93,9 @@ class WorkGate:
         if asked_about is not gate_input.event:
             adoptions = {}
         for root, intent in self._intents(gate_input).items():
+            if self._is_implicit and not self._caches_are_excluded:
+                exclude_caches(self._here.clone)  # the session may have started before `init`
+                self._caches_are_excluded = True
             checkout = self._here.at(str(root))
             pending.begin(
                 checkout,
@@ -146,7 +150,8 @@ class WorkGate:
                 return result
         is_our_own = event.action.server == SERVER or analysis.own_commands
         if event.can_ask and is_our_own:
-            return _asking(question_for(self._actor(event.session), event.action, analysis))
+            actor = self._actor(event.session, planning=gate_input.mode is Mode.PLAN)
+            return _asking(question_for(actor, event.action, analysis))
         return None
 
     def _call_problem(
@@ -347,8 +352,8 @@ class WorkGate:
             "else work_open."
         )
 
-    def _actor(self, session: str) -> Actor:
-        return Actor(self._here, session, _no_consent)
+    def _actor(self, session: str, *, planning: bool = False) -> Actor:
+        return Actor(self._here, session, _no_consent, planning=planning)
 
     def _prepare(self) -> None:
         """Do a session's slow first steps before a call has to wait for them.

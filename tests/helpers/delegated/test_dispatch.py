@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 
+import pytest
+
 from gatepost.app import helpers
 from gatepost.app.session import role_gates
 from gatepost.core.calls.action import Action, Tool
@@ -68,6 +70,14 @@ def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_wh
     assert "Call it Ada." in lead.shell(f"cat '{report['files'][0]}'").text
     lead.work("verify")
     lead.shell("git add -A && git commit -m x")
+
+
+@pytest.mark.parametrize("opening", ["implicit"])
+def test_a_delegated_writer_opens_work_as_its_session_would(project):
+    bind("", default="touch made; gatepost yield Made --status done")
+    lead = Lead(project)
+    lead.tool("delegate", role="worker", task="Do.")
+    assert lead.status["scope"] == ["made"]
 
 
 def test_a_child_never_has_more_than_its_parent(project):

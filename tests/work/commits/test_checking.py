@@ -92,6 +92,14 @@ def test_a_scripts_commit_opens_work_and_is_checked(project, coder):
     refused(coder.try_shell(".git/save"), "sound failed")
 
 
+def test_a_failing_tree_is_waived_under_a_later_request_in_one_call(coder, runs):
+    coder.write("app.py", "BROKEN\n")
+    coder.request("Commit it all the same")
+    coder.work("waive", reason="Work in progress")
+    coder.shell(COMMIT)
+    assert (standings(coder), len(runs)) == (["waived"], 0)
+
+
 def test_the_persons_edit_is_committed_after_one_yes(project, coder):
     project.write({"notes.txt": "a typo fixed\n"})
     outcome = coder.shell("git commit -am Typo")

@@ -14,21 +14,16 @@ def test_guards_refuse_and_fix_and_a_shell_command_is_undone(host, repo):
     repo.govern("[checks]\nfine = 'true'\n[guards]\nspdx = 'MIT'\nconventional = true")
     repo.git("switch", "--quiet", "--create", "topic")
     gatepost("install", host.name)
-    verify = host.mcp("gatepost", "work_verify", {})
     ran = host.run(
         repo.path,
-        host.mcp("gatepost", "work_open", {"title": "Add a module"}),
         # Codex writes by patches, which are only judged.
         host.write(repo.path / "new.py", HEADER * (host.name == "codex") + "a = 1\n"),
-        verify,
         host.shell("git add -A && git commit --no-verify -m 'feat: skip the hooks'"),
         host.shell("git add -A && git commit -m Unconventional"),
         host.shell("git add -A && git commit -m 'feat: add a module'"),
         host.write(repo.path / "settings.txt", f"{TOKEN}\n"),
-        verify,
         host.shell("git add -A && git commit -m 'feat: leak'"),
         host.shell("echo spoiled > new.py"),
-        verify,
         "Done.",
     )
     assert repo.git("log", "--format=%s", "main..") == "feat: add a module", ran.text

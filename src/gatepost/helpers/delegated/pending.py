@@ -3,7 +3,7 @@
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import Event, EventKind
 from gatepost.helpers.records import Helper
-from gatepost.work import refusals
+from gatepost.work import implicit, refusals
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need
 from gatepost.work.checkout import WorkCheckout
@@ -30,7 +30,7 @@ class PendingCall:
 
     def require_work(self) -> None:
         """A helper may write only where its session could."""
-        if self._enforced and self._session:
+        if self._enforced and self._session and not self._may_open():
             session = self._checkout.ledger.session(self._session)
             work = self._checkout.ledger.work(session.work)
             refusals.refuse(refusals.change_problem(session, work, self._checkout.root))
@@ -40,9 +40,15 @@ class PendingCall:
             refusals.refuse(refusals.other_writer(self._checkout.root, None))
         # By naming the root it reaches every file, and yet gets no permit to commit.
         intent = Intent(Need.WORK, CallExtent(named=("",)), commits=False, verifies=False)
+        enforced = self._enforced and bool(self._session)
         pending.begin(
-            self._checkout, self._event, intent, enforced=self._enforced and bool(self._session)
+            self._checkout, self._event, intent, enforced=enforced, opens=self._may_open()
         )
+
+    def _may_open(self) -> bool:
+        """Return whether the writer opens work. Its mode is checked elsewhere."""
+        record = self._checkout.ledger.session(self._session)
+        return bool(self._session) and implicit.may_open(self._checkout, record)
 
     def end(self) -> tuple[str, ...]:
         """Returns the paths that changed."""

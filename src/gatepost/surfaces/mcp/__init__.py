@@ -97,21 +97,24 @@ def offered(app: App, *, operator: bool) -> list[ToolListing]:
     if operator:
         return listing(operator=True)
     patterns = offer.offered_patterns(app)
-    return [_in_brief(tool) for tool in listing() if offer.is_offered(tool.name, patterns)]
+    tools = [tool for tool in listing() if offer.is_offered(tool.name, patterns)]
+    return [_in_brief(tool) if offer.is_usual(tool.name, patterns) else tool for tool in tools]
 
 
 def _in_brief(tool: ToolListing) -> ToolListing:
-    """Return a tool with its summary, and with descriptions of its main parameters alone."""
+    """Return a tool in one sentence, with descriptions of its required parameters alone."""
     operation = _tools(False)[tool.name]
-    main = {parameter.name for parameter in operation.parameters if parameter.positional}
+    required = tool.input_schema.get("required", [])
     properties = {}
     for name, schema in tool.input_schema["properties"].items():
-        left_out = {"default"} if name in main else {"default", "description"}
+        left_out = {"default"} if name in required else {"default", "description"}
         properties[name] = {key: value for key, value in schema.items() if key not in left_out}
+    properties.pop(operation.access.operator_flag, None)
     input_schema = {"type": "object", "properties": properties}
-    if tool.input_schema.get("required"):
-        input_schema["required"] = tool.input_schema["required"]
-    return ToolListing(tool.name, operation.paragraphs[0], input_schema)
+    if required:
+        input_schema["required"] = required
+    sentence = operation.paragraphs[0].partition(". ")[0]
+    return ToolListing(tool.name, sentence, input_schema)
 
 
 @dataclass

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from gatepost.core.calls.gate import Question
 from gatepost.core.error import Exit, GatepostError
-from gatepost.work import refusals
+from gatepost.work import implicit, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
@@ -80,6 +80,18 @@ class Actor:
         else:
             refusals.refuse(refusals.state_problem(work))
         return work
+
+    def changing(self) -> Work:
+        """Return the active work, which is first opened or continued where a change would be."""
+        record = self.record
+        work = self.ledger.work(record.work)
+        if self.session and not self.planning and refusals.binding_problem(record, work):
+            goes_on = work and not work.finished and self.here.clone_has(work.checkout)
+            checkout = self.here.at(work.checkout) if work and goes_on else self.here
+            if implicit.may_open(checkout, record):
+                with checkout.observing() as now:
+                    implicit.open_or_continue(checkout, self.session, now)
+        return self.active()
 
     def checkout_of(self, work: Work) -> WorkCheckout:
         if not self.here.clone_has(work.checkout):

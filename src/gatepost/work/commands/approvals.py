@@ -28,7 +28,7 @@ _LONGEST_REASON = 200
 
 def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
     """Make the person's changes at some paths part of the actor's work, if the person agrees."""
-    with actor.settled(actor.active()) as (checkout, work, now):
+    with actor.settled(actor.changing()) as (checkout, work, now):
         paths = adoptable(checkout, work, now, cwd, given)
     if not paths:
         return work
@@ -39,7 +39,7 @@ def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
 
 def waive(actor: Actor, reason: str, *, staged: bool) -> Work:
     """Let the actor's work commit one tree unverified, if the person agrees."""
-    with actor.settled(actor.active()) as (checkout, work, now):
+    with actor.settled(actor.changing()) as (checkout, work, now):
         tree = waivable(checkout, work, now, staged=staged)
     actor.consent(waiver(checkout, work, now, tree, reason))
     with actor.ledger.database.transaction():

@@ -51,11 +51,11 @@ def _question(actor: Actor, verb: str, given: _Arguments, cwd: Path) -> Question
         case "plan":
             return _plan_question(actor, given, cwd)
         case "waive":
-            with actor.settled(actor.active()) as (checkout, work, now):
+            with actor.settled(actor.changing()) as (checkout, work, now):
                 tree = approvals.waivable(checkout, work, now, staged=given.staged)
                 return approvals.waiver(checkout, work, now, tree, given.reason)
         case "adopt":
-            with actor.settled(actor.active()) as (checkout, work, now):
+            with actor.settled(actor.changing()) as (checkout, work, now):
                 paths = approvals.adoptable(checkout, work, now, cwd, given.paths)
                 if paths:
                     return approvals.adoption(checkout, work, now, paths)

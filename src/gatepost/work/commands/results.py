@@ -225,7 +225,7 @@ def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
         notes=work.notes,
         commits=tuple(reversed(ledger.commits.find(work=work.id))),
         history=tuple(reversed(ledger.history.find(_HISTORY_SHOWN, work=work.id))),
-        next=_next(work, basis, changed=bool(own)),
+        next=_next(checkout, work, basis, changed=bool(own)),
     )
 
 
@@ -237,7 +237,7 @@ def _plan_state(work: Work) -> str:
     return "accepted" if drafts.is_accepted(work) else "edited"
 
 
-def _next(work: Work, basis: CommitBasis, *, changed: bool) -> str:
+def _next(checkout: WorkCheckout, work: Work, basis: CommitBasis, *, changed: bool) -> str:
     """Return the command that takes a work further."""
     if work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY:
         return "gatepost land"
@@ -246,6 +246,8 @@ def _next(work: Work, basis: CommitBasis, *, changed: bool) -> str:
     problem = refusals.state_problem(work) or refusals.depth_problem(work)
     if problem:
         return problem.next
+    if changed and work.session and checkout.policy.work.is_implicit:
+        return "git commit"
     if basis is CommitBasis.UNVERIFIED or (basis is CommitBasis.WAIVED and not changed):
         return refusals.VERIFY
     return "git commit" if changed else "gatepost work complete"
