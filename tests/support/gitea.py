@@ -165,6 +165,11 @@ class Project:
     def protect(self, **rules):
         self.call("POST", "/branch_protections", rule_name="main", **rules)
 
+    def labels_and_reviewers(self, number):
+        request = self.call("GET", f"/pulls/{number}")
+        labels = [label["name"] for label in request["labels"]]
+        return labels, [user["login"] for user in request["requested_reviewers"]]
+
     def add_label(self, name):
         self.call("POST", "/labels", name=name, color="#00aabb")
 

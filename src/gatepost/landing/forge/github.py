@@ -19,7 +19,7 @@ _RESULTS = {"SUCCESS": Ci.PASSED, "FAILURE": Ci.FAILED, "ERROR": Ci.FAILED}
 _FAILED = ("failure", "error", "timed_out", "cancelled", "action_required", "startup_failure")
 _STANDING = """
 fragment standing on PullRequest {
-  id number state isDraft headRefOid mergeCommit { oid }
+  number state isDraft headRefOid mergeCommit { oid }
   mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
   statusCheckRollup { state }
   latestOpinionatedReviews(first: 100, writersOnly: true) {
