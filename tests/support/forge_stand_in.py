@@ -21,7 +21,9 @@ class Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
         sent = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        status, headers, body = project.trouble or project.serve(self.command, url.path, query, sent)
+        status, headers, body = project.trouble or project.serve(
+            self.command, url.path, query, sent
+        )
         project.exchanges.append((self.command, url.path, query, sent, status, body))
         is_text = isinstance(body, str)
         content = (body if is_text else json.dumps(body)).encode()
@@ -75,7 +77,9 @@ class StandIn:
             found = re.fullmatch(pattern, path.removeprefix(self.root))
             if method != wanted or not found:
                 continue
-            words = [int(word) if re.fullmatch(r"\d{1,9}", word) else word for word in found.groups()]
+            words = [
+                int(word) if re.fullmatch(r"\d{1,9}", word) else word for word in found.groups()
+            ]
             try:
                 body = getattr(self, name)(query | sent, *words)
             except KeyError:
@@ -342,7 +346,11 @@ class GitLab(StandIn):
 
     def _issue(self, issue):
         names = {"iid": issue.number, "web_url": "https://gitlab.example/team/app/-/issues"}
-        return names | {"author": _user(issue.user), "title": issue.title, "description": issue.body}
+        return names | {
+            "author": _user(issue.user),
+            "title": issue.title,
+            "description": issue.body,
+        }
 
     @route("GET", "")
     def get_project(self, _):

@@ -164,6 +164,24 @@ class Target:
         return None
 
 
+class FetchedTarget(Target):
+    """The target as a CI job's checkout has it. The remote is neither asked nor pushed to."""
+
+    def __init__(self, clone: Clone) -> None:
+        super().__init__(clone, remote="")
+        tracking_ref = clone.target_ref("origin")
+        if self.git.resolve(tracking_ref):
+            self.branch_ref = tracking_ref
+            self.label = f"origin/{self.name}"
+        elif not self.git.resolve(self.branch_ref):
+            message = f"This clone has not fetched the target, {self.name}."
+            refspec = shlex.quote(f"{self.name}:{tracking_ref}")
+            raise GatepostError("no-target", message, f"git fetch origin {refspec}", Exit.USAGE)
+
+    def last_seen(self) -> str:
+        return self.look()
+
+
 def contact(git: Git, *args: str, timeout: float = TIMEOUT) -> Completed:
     """Run a command that talks to a remote. One that hangs ends as one whose connection broke."""
     try:

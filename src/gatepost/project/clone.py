@@ -67,6 +67,10 @@ class Clone:
     def initialised(self) -> bool:
         return TARGET_SETTING in self.settings
 
+    def assume_target(self, name: str) -> None:
+        """Act for this one call as if `init` had chosen the target, as a CI job has to."""
+        self.settings[TARGET_SETTING] = name
+
     def require_initialised(self) -> None:
         if not self.initialised:
             message = f"Gatepost is not set up in {self.root}"

@@ -106,7 +106,9 @@ def test_a_look_tells_of_a_red_ci_and_of_a_writers_objection(project, forge, com
     project.review(1, "writer", False, "Not yet", remark="Use a constant")
     standing = look(forge)
     assert (standing.head, standing.ci) == (commit, Ci.FAILED)
-    assert [(job.name, job.log) for job in forge.failed_jobs(standing)] == [("ci", "2 tests failed")]
+    assert [(job.name, job.log) for job in forge.failed_jobs(standing)] == [
+        ("ci", "2 tests failed")
+    ]
     (objection,) = standing.objections
     words = forge.explain(1, objection)
     assert ("Not yet" in words, "Use a constant" in words, "Leak" in words) == (True, True, False)

@@ -2,9 +2,14 @@
 
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
+from gatepost.git.refs import likely_target
+from gatepost.landing.attest.scope import require_whole_history
 from gatepost.landing.goals.submission import submit_range
+from gatepost.landing.target import FetchedTarget
 from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing.queue import run_queue
 from gatepost.operations.landing.run_result import RunResult
@@ -15,15 +20,27 @@ def check(
     app: App,
     range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."],
     *,
+    target: Annotated[
+        str, "The branch that it is meant for, where `init` has not run; by default origin's."
+    ] = "",
     unconfined: Annotated[
         bool, "Run the checks and the reviewer with all your rights, as in a throwaway CI job."
     ] = False,
 ) -> RunResult:
     """Run both gates on a commit exactly as it is, and attest it. Nothing lands.
 
-    It is meant for a forge's required check or merge queue. The policy is the base's.
+    It is meant for a forge's required check or merge queue. The policy is the base's. It needs no
+    `init`, and then neither fetches nor pushes.
     """
     app.unconfined = unconfined
-    gate = landing_gate(app)
+    clone = app.clone
+    if clone.initialised and target in ("", clone.target):
+        gate = landing_gate(app)
+    else:
+        require_whole_history(clone.git)
+        clone.assume_target(target or likely_target(clone.git) or "main")
+        fetched = FetchedTarget(clone)
+        gate = replace(landing_gate(app), target=fetched).at(fetched.look())
+        gate.require_checks()
     with gate.calling(gate.checkouts.conditions()):
         return run_queue(app, gate, [submit_range(gate, range).number])
