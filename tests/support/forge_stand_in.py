@@ -35,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_PATCH = answer
+    do_GET = do_POST = do_PUT = do_PATCH = answer  # noqa: N815
 
     def log_message(self, *_):
         pass
@@ -280,8 +280,8 @@ class GitHub(StandIn):
 
     @route("GET", r"/commits/(\w+)/check-runs")
     def get_check_runs(self, _, commit):
-        run = {"id": 7, "name": "ci", "html_url": None, "output": {"summary": None, "text": None}}
-        self._log = {7: text for name, _, text in self.statuses[commit] if name == "ci"}
+        run = {"id": 0, "name": "ci", "html_url": None, "output": {"summary": None, "text": None}}
+        self._log = [text for name, _, text in self.statuses[commit] if name == "ci"]
         return {"check_runs": [run | {"conclusion": "failure"}] if self._log else []}
 
     @route("GET", r"/actions/jobs/(\d+)/logs")

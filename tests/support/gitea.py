@@ -201,5 +201,5 @@ def gitea_server():
 
 
 @pytest.fixture
-def gitea(gitea_server, repo):
+def gitea(gitea_server, repo, home):
     return Project(gitea_server, repo)

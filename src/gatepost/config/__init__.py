@@ -11,9 +11,8 @@ from gatepost.config.actions import Actions, Rules
 from gatepost.config.checks import Check, WorkspaceSettings
 from gatepost.config.context import Context
 from gatepost.config.fleet import FleetSettings
-from gatepost.config.forge import ForgeSettings
 from gatepost.config.guards import Guards
-from gatepost.config.landing import Land, OnError
+from gatepost.config.landing import ForgeSettings, Land, OnError
 from gatepost.config.models import JudgeSettings, Models, Vertex, Web
 from gatepost.config.notify import Notify
 from gatepost.config.remote import Remote

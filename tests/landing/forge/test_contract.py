@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from msgspec.structs import replace
 
-from gatepost.config.forge import ForgeSettings
+from gatepost.config.landing import ForgeSettings
 from gatepost.core.error import Outage
 from gatepost.landing.forge.api import Refusal
 from gatepost.landing.forge.discovery import find_forge

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gatepost.config.forge import ForgeSettings
+from gatepost.config.landing import ForgeSettings
 from gatepost.landing.forge.discovery import Address, address_of, find_forge
 
 

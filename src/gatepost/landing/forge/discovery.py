@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from gatepost.config.forge import ForgeKind, ForgeSettings
+from gatepost.config.landing import ForgeKind, ForgeSettings
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
 from gatepost.landing.forge.api import Api, over_http, through_program

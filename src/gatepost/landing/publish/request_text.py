@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from gatepost.core.digest import digest
 from gatepost.core.goals.goal import Goal
+from gatepost.core.suite import fact_lines
 from gatepost.core.text import counted, headline
 from gatepost.git.commits import Commit
 from gatepost.landing.attest.statement import Landing
@@ -64,6 +65,10 @@ def evidence_of(landing: Landing) -> str:
     lines.append(f"- Verdict: {landing.verdict} ({landing.reviewer or 'no reviewer is bound'})")
     lines += [f"- Bypassed: {what}" for what in landing.bypassed]
     lines += [f"- {rewrite}" for rewrite in landing.rewrites]
+    facts = fact_lines(landing.tests) if landing.tests else []
+    if facts:  # indented as code, since a test's name may hold anything
+        lines += ["", "What the tests show:", ""]
+        lines += [f"    {line}" for fact in facts for line in fact.splitlines()]
     return "\n".join(lines)
 
 
