@@ -229,3 +229,22 @@ def test_a_host_reaches_a_remote_provider_through_the_proxy(host, ask, monkeypat
     os.environ.update(host.configure("http://model.test"))
     host.model.script(FAIL)
     assert ask(bound(host)).value.verdict == "fail"
+
+
+def test_stopping_a_hosts_session_pauses_the_goal_that_it_was_writing(live, repo):
+    host = live("claude")
+    base = repo.govern(bound(host, '[roles.planner]\nnone = true\n[checks]\ntest = "true"\n'))
+    stops = []
+
+    def stop(request):
+        (session,) = repo.gatepost("sessions", "--json").json["sessions"]
+        stops.append(repo.gatepost("session", "stop", session["id"], "--json").json)
+        return "I was told to stop."
+
+    host.model.script(host.shell("touch half"), stop)
+    repo.gatepost("goal", "add", "Write it")
+
+    assert repo.gatepost("run", "--json", code=3).json["error"]["code"] == "paused"
+    assert stops[0]["paused"] == "g1"
+    assert repo.tip() == base
+    assert "b/half" in repo.gatepost("diff", "g1").stdout
