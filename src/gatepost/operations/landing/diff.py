@@ -36,7 +36,7 @@ def diff(
     *,
     whole: Annotated[bool, "All of it, even if a person has passed an earlier form."] = False,
 ) -> Diff:
-    """Show what a goal changes: its candidate, or the work that is in progress."""
+    """Show what a goal changes, even while the work is in progress."""
     context = landing_gate(app)
     goal = context.goals.named(id)
     git = context.clone.git

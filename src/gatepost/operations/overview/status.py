@@ -46,7 +46,7 @@ class Status(Struct, frozen=True):
 
 @operation("status", Who.ANYONE, Changes.NOTHING)
 def status(app: App) -> Status:
-    """Say what has landed lately and at what cost, what needs you, and the command for it."""
+    """Say what has landed, what needs you, and the command for it."""
     actions = gate_status(app.places, app.cwd)
     needs = [
         Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks")
