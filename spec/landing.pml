@@ -3,6 +3,7 @@
  *
  * Two processes work one queue as a train, and check its goals together or one by one. Around them an operator cancels and retries, someone pushes past
  * Gatepost, and a process is killed at any step while the git that it started carries on.
+ * An error goes to a handler, which may queue the goal again: a repair, a rebuild, or the end of a wait.
  * Each -DNO_... takes one safeguard away, and a named assertion then fails.
  */
 
@@ -10,7 +11,7 @@
 #define COMMITS 7
 #define OUTSIDE GOALS
 
-mtype = { queued, done, failed, cancelled };
+mtype = { queued, erred, done, failed, cancelled };
 
 /* Git. Commit 0 is the first tip. */
 byte tip;
@@ -22,13 +23,18 @@ bit reachable[COMMITS];  /* from the target */
 /* The ledger. Each d_step that touches it is one transaction. */
 mtype step[GOALS] = queued;
 byte occurrence[GOALS];
+byte erred_in[GOALS];    /* the occurrence whose error the handler has, plus one */
 byte decision[GOALS];    /* the candidate whose outcome is still to be written */
 byte decided_in[GOALS];  /* and the occurrence that chose it */
 
 bit leased;              /* a kernel lock: it ends with its holder */
 
-/* What the surroundings may still do. */
+/* What the surroundings may still do. An operator and the handler share the orders. */
+#ifdef NO_LEASE
+byte kills = 0, orders = 0, pushes = 1;  /* two processes are enough to go wrong */
+#else
 byte kills = 1, orders = 2, pushes = 1;
+#endif
 
 /* Known only to the assertions. */
 bit checked[COMMITS];    /* the checks passed on this very commit */
@@ -40,6 +46,7 @@ bit stays_cancelled[GOALS];
 bit disturbed;           /* the target may have been moved by someone who does not hold the lease */
 
 #define has(commit, g) (holds[commit] & (1 << g))
+#define UNDER_WAY(g) (step[g] == queued || step[g] == erred)
 #define WAITING (step[0] == queued || step[1] == queued || decision[0] || decision[1])
 
 #ifdef NO_FENCE
@@ -60,20 +67,27 @@ inline make(commit, base, g) {
 }
 
 /* Forgetting a candidate that nothing refers to any more keeps the number of states down. */
-inline forget(g) {
+inline forget(commit, g) {
     if
-    :: car[g] && !reachable[car[g]] && decision[g] != car[g] && orphan != car[g] && lowest[orphan] != car[g] ->
-        parent[car[g]] = 0; holds[car[g]] = 0; author[car[g]] = 0;
-        lowest[car[g]] = 0; checked[car[g]] = false; reviewed[car[g]] = false;
-        under_way[car[g]] = false; called_off[car[g]] = false
+    :: commit && !reachable[commit] && decision[g] != commit && orphan != commit && lowest[orphan] != commit ->
+        parent[commit] = 0; holds[commit] = 0; author[commit] = 0;
+        lowest[commit] = 0; checked[commit] = false; reviewed[commit] = false;
+        under_way[commit] = false; called_off[commit] = false
     :: else
     fi;
-    car[g] = 0; seen[g] = 0
+    commit = 0
 }
 
 inline enter(g, next) { step[g] = next; occurrence[g]++ }
 
-inline fail(g) { if :: current(g) -> enter(g, failed) :: else fi }
+/* While an order is left the handler has the goal, in the same occurrence. */
+inline fail(g) {
+    if
+    :: current(g) && orders -> step[g] = erred; erred_in[g] = occurrence[g] + 1
+    :: current(g) && !orders -> enter(g, failed)
+    :: else
+    fi
+}
 
 inline settle(g, asked_in) {
     if
@@ -123,7 +137,11 @@ end:
         :: d_step {
             if
             :: decision[g] && reachable[decision[g]] -> settle(g, decided_in[g])
-            :: else -> decision[g] = 0
+#ifdef NO_LEASE
+            :: else -> decision[g] = 0  /* the other process may still have the commit */
+#else
+            :: else -> car[g] = decision[g]; decision[g] = 0; decided_in[g] = 0; forget(car[g], g)
+#endif
             fi;
             seen[g] = occurrence[g];
             if
@@ -197,15 +215,29 @@ check:
             :: d_step {
                 !reachable[car[last]] ->
                 assert(tip == parent[car[g]] || disturbed);  /* leased: two of ours never race */
-                fail(g); decision[g] = 0; decision[last] = 0
+                fail(g); decision[g] = 0; decided_in[g] = 0; decision[last] = 0; decided_in[last] = 0
             }; goto release
             fi
         fi
     }
 
 release:
-    atomic { leased = false; g = 0; last = 0; base = 0; pushing = 0; forget(0); forget(1) };
+    atomic {
+        leased = false; g = 0; last = 0; base = 0; pushing = 0; seen[0] = 0; seen[1] = 0;
+        forget(car[0], 0); forget(car[1], 1)
+    };
     goto end
+}
+
+/* The handler acts some time after the error: when the user's own has answered, or an outage is over. */
+inline remedy(g) {
+    if
+#ifndef NO_REMEDY_FENCE
+    :: occurrence[g] + 1 != erred_in[g]
+#endif
+    :: else -> if :: orders -> orders--; enter(g, queued) :: else -> enter(g, failed) fi
+    fi;
+    erred_in[g] = 0
 }
 
 inline order(g, next) {
@@ -218,10 +250,12 @@ active proctype surroundings() {
     byte c;
 end:
     do
-    :: d_step { orders && step[0] == queued -> order(0, cancelled) }
-    :: d_step { orders && step[1] == queued -> order(1, cancelled) }
+    :: d_step { orders && UNDER_WAY(0) -> order(0, cancelled) }
+    :: d_step { orders && UNDER_WAY(1) -> order(1, cancelled) }
     :: d_step { orders && step[0] != done -> order(0, queued) }
     :: d_step { orders && step[1] != done -> order(1, queued) }
+    :: d_step { erred_in[0] -> remedy(0) }
+    :: d_step { erred_in[1] -> remedy(1) }
     :: d_step { pushes -> pushes--; disturbed = true; make(c, tip, OUTSIDE); tip = c; c = 0 }
     :: d_step { orphan -> finish_git(orphan); orphan = 0 }
     od
@@ -235,6 +269,6 @@ end:
     if
     :: atomic { overruled(0) || overruled(1) -> assert(!stays_cancelled[0] && !stays_cancelled[1]) }
     :: atomic { unfounded(0) || unfounded(1) -> assert(step[0] != done && step[1] != done) }
-    :: atomic { timeout -> assert(!WAITING) }  /* when nothing can move, nothing is left waiting */
+    :: atomic { timeout -> assert(!WAITING && !UNDER_WAY(0) && !UNDER_WAY(1)) }  /* when nothing can move, nothing is left waiting */
     fi
 }

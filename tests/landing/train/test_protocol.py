@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.live
-MODEL = Path(__file__).parents[3] / "spec/landing.pml"
+SPEC = Path(__file__).parents[3] / "spec"
 
 
-def verify(folder, *defines):
+def verify(folder, *defines, model="landing.pml"):
     for argv in (
-        ["spin", *defines, "-a", MODEL],
+        ["spin", *defines, "-a", SPEC / model],
         ["gcc", "-O1", "-w", "-DSAFETY", "-o", "pan", "pan.c"],
         ["./pan"],
     ):
@@ -38,8 +38,21 @@ def test_no_interleaving_breaks_the_protocol(tmp_path):
         ("BATCH_FENCE", "called_off|stays_cancelled"),
         ("SECOND_CHECK", "checked"),
         ("OWN_REVIEW", "reviewed"),
+        ("REMEDY_FENCE", "stays_cancelled"),
         ("LEASE", "disturbed"),
     ],
 )
 def test_the_protocol_fails_without_each_safeguard(tmp_path, removed, violated):
     assert re.search(f"assertion violated .*({violated})", verify(tmp_path, f"-DNO_{removed}"))
+
+
+def test_a_pause_lets_one_probe_through_and_leaves_no_goal_behind(tmp_path):
+    assert "errors: 0" in verify(tmp_path, model="pause.pml")
+
+
+@pytest.mark.parametrize(
+    ("removed", "violated"), [("TRANSACTION", "allowed"), ("PROBE_END", "finished")]
+)
+def test_a_pause_fails_without_each_safeguard(tmp_path, removed, violated):
+    report = verify(tmp_path, f"-DNO_{removed}", model="pause.pml")
+    assert re.search(f"assertion violated .*{violated}", report)
