@@ -92,7 +92,8 @@ class StandIn:
                 if end < len(body):
                     headers["Link"] = f'<{path}>; rel="next"'
                 body = body[end - 2 : end]
-            return 201 if method == "POST" and path != "/graphql" else 200, headers, body
+            creates = method == "POST" and not path.endswith(("/graphql", "/labels"))
+            return 201 if creates else 200, headers, body
         return 404, {}, {"message": "Not Found"}
 
     def now(self):

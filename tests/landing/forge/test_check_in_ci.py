@@ -35,6 +35,13 @@ def test_the_examples_judge_a_checkout_with_no_init_and_no_remote(landing_repo, 
     assert not runner.app().clone.initialised
 
 
+def test_no_other_branchs_policy_can_be_chosen_after_init(landing_repo, repo):
+    landing_repo.govern()
+    repo.branch("mine", {"gatepost.toml": ""})
+    repo.branch("feature", {"a": "1"}, start="mine")
+    assert "only its policy" in repo.gatepost("check", "--target", "mine", "feature", code=2).text
+
+
 def test_a_check_passes_although_the_remote_refuses_its_statement(landing_repo, repo):
     landing_repo.govern(remote=True)
     landing_repo.remote.write({"hooks/pre-receive": "#!/bin/sh\nexit 1"})

@@ -44,10 +44,11 @@ class Refusal(GatepostError):
 class Api:
     """The API of one forge. It counts its calls, so that a poller can keep to a budget."""
 
-    def __init__(self, host: str, send: Send, login_command: str) -> None:
+    def __init__(self, host: str, send: Send, login_command: str, page_size_name: str) -> None:
         self.host = host
         self.calls = 0
         self._send = send
+        self._page_size_name = page_size_name
         self._login_command = login_command
 
     def call(self, method: str, path: str, fields: object = None) -> Reply:
@@ -80,7 +81,7 @@ class Api:
         """Return every page of a list. Only the forge knows how long its pages are."""
         found: list[T] = []
         for page in count(1):
-            paging = {"page": page, "per_page": _PAGE_SIZE, "limit": _PAGE_SIZE}
+            paging = {"page": page, self._page_size_name: _PAGE_SIZE}
             reply = self.call("GET", f"{path}?{urlencode(query | paging)}")
             found.append(self.decode(reply, kind))
             if 'rel="next"' not in reply.headers.get("link", ""):
@@ -145,7 +146,7 @@ def through_program(program: str, host: str, env: Mapping[str, str]) -> Api:
             raise Refusal(HTTPStatus.UNAUTHORIZED, said, login_command)
         raise unreachable(host, said or f"{program} gave no answer")
 
-    return Api(host, send, login_command)
+    return Api(host, send, login_command, "per_page")
 
 
 def _printed_reply(printed: str) -> Reply | None:
@@ -159,7 +160,7 @@ def _printed_reply(printed: str) -> Reply | None:
 
 
 def over_http(site: str, token: str, login_command: str) -> Api:
-    """Return the API of a site, reached directly."""
+    """Return the API of a Gitea, reached directly."""
 
     def send(method: str, path: str, body: bytes | None) -> Reply:
         # These take longer to import than the rest of a landing's start.
@@ -183,4 +184,4 @@ def over_http(site: str, token: str, login_command: str) -> Api:
         headers = {name.lower(): value for name, value in response.headers.items()}
         return Reply(response.status, headers, text)
 
-    return Api(site, send, login_command)
+    return Api(site, send, login_command, "limit")
