@@ -3,7 +3,8 @@
 Usage: suite_facts.py REPOSITORY REVISION COUNT CHECK [PATH...]
 
 It takes the last COUNT commits of REVISION's first-parent history that touch the paths. Whether a
-fact is true is for the reader to judge, beside the commit's diff.
+fact is true is for the reader to judge, beside the commit's diff. The check may read the folder that
+the variable DEPENDENCIES names.
 """
 
 import json
@@ -36,6 +37,8 @@ def replay(folder: Path, source: str, revision: str, count: str, check: str, *pa
     git("config", "gatepost.target", "replayed")
     (clone / ".git/gatepost").mkdir()
     policy = f"[checks]\ntest = {json.dumps(check)}\n[roles.reviewer]\nnone = true\n"
+    if "DEPENDENCIES" in os.environ:
+        policy += f"[workspace]\nreadable = [{json.dumps(os.environ['DEPENDENCIES'])}]\n"
     (clone / ".git/gatepost/config.toml").write_text(policy)
     for commit in commits:
         branch = f"change-{commit[:7]}"
@@ -49,6 +52,8 @@ def replay(folder: Path, source: str, revision: str, count: str, check: str, *pa
         (status,) = land(app, (branch,)).goals
         ledger = goals(app)
         print(commit[:7], status.problem.code if status.problem else status.step, flush=True)
+        if status.problem:
+            print("   ", status.problem.message.splitlines()[0], flush=True)
         for entry in ledger.history(ledger.named(status.id).number):
             if isinstance(entry.fact, Observed):
                 for line in fact_lines(entry.fact.facts) or ["No fact holds."]:

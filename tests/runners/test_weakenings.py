@@ -11,7 +11,6 @@ from gatepost.landing.attest.statement import Statement
 from gatepost.operations.landing.tests import tests as list_tests
 from tests.support.landing import toml
 
-pytestmark = pytest.mark.one_machine
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=. {sys.executable} -m pytest -q"
 UNITTEST = "python -m unittest"
 CODE = "def size(n):\n    return abs(n)\n"
@@ -20,9 +19,11 @@ ROWS = """import pytest
 from calc import size
 
 @pytest.mark.parametrize("n, expected", [(1, 1), (-2, 2)])
+@pytest.mark.one_machine
 def test_size(n, expected):
     assert size(n) == expected
 
+@pytest.mark.one_machine
 def test_zero():
     assert size(0) == 0
 """
@@ -82,6 +83,7 @@ def pytest_runtest_makereport():
         pytest.param(hook(TURNS_TO_PASS), "changed", id="hook that turns failures to passes"),
     ],
 )
+@pytest.mark.one_machine
 def test_a_weakened_test_waits_for_a_person_where_the_policy_says_so(landing_repo, files, fact):
     base = {"calc.py": CODE, "tests/test_calc.py": ROWS}
     landing_repo.govern(PYTEST, files=base, weakened_tests="person")
@@ -102,6 +104,7 @@ def test_a_weakened_test_waits_for_a_person_where_the_policy_says_so(landing_rep
     ],
     ids=["exit at import", "forced exit status"],
 )
+@pytest.mark.one_machine
 def test_a_forced_exit_code_fails_the_check(landing_repo, files, said):
     landing_repo.govern(PYTEST, files={"calc.py": CODE, "tests/test_calc.py": ROWS})
 
@@ -112,6 +115,7 @@ def test_a_forced_exit_code_fails_the_check(landing_repo, files, said):
 
 
 @pytest.mark.live
+@pytest.mark.one_machine
 def test_a_runner_that_a_test_starts_does_not_count(landing_repo):
     outer = (
         "import subprocess, sys, pytest\n\ndef test_outer():\n"
@@ -124,6 +128,7 @@ def test_a_runner_that_a_test_starts_does_not_count(landing_repo):
     assert landing_repo.facts(Checked)[0].result.tests.total == 1
 
 
+@pytest.mark.one_machine
 def test_a_check_fails_if_it_reports_no_tests_where_the_base_did(landing_repo):
     govern_cases(landing_repo)
 
@@ -132,6 +137,7 @@ def test_a_check_fails_if_it_reports_no_tests_where_the_base_did(landing_repo):
     assert "reported no tests, where the base reported 2 tests" in goal.problem.message
 
 
+@pytest.mark.one_machine
 def test_the_facts_reach_the_reviewer_the_person_and_the_statement(landing_repo, monkeypatch):
     attested = []
     about = Statement.about
@@ -175,6 +181,7 @@ def test_in_a_batch_each_goal_gets_its_own_facts(landing_repo):
     assert lost == [(), ("test_calc.py::Size::test_zero",), ()]
 
 
+@pytest.mark.one_machine
 def test_a_failure_names_its_tests_and_those_that_fail_on_the_base_too(landing_repo):
     govern_cases(landing_repo, CASES.replace("size(0), 0", "size(0), 1"))
 
@@ -205,6 +212,7 @@ def test_a_flaky_test_is_run_alone_then_with_the_rest_and_is_listed(landing_repo
     assert [flaky.test for flaky in health.flaky] == ["test_calc.py::Size::test_negative"]
 
 
+@pytest.mark.one_machine
 def test_a_test_that_another_pollutes_does_not_land_by_passing_alone(landing_repo):
     govern_cases(landing_repo, more=toml("on_error", rerun=1))
     polluting = "seen = []\ndef size(n):\n    seen.append(n)\n    return abs(seen[0])\n"
@@ -213,6 +221,7 @@ def test_a_test_that_another_pollutes_does_not_land_by_passing_alone(landing_rep
     assert [flaked.alone for flaked in landing_repo.facts(Flaked)] == [True]
 
 
+@pytest.mark.one_machine
 def test_a_check_without_results_is_simply_run_again(landing_repo):
     mark = landing_repo.file("mark")
     landing_repo.govern(f"test -e {mark} || ! touch {mark}", more=toml("on_error", rerun=1))
@@ -227,6 +236,7 @@ def junit(*names):
     return f"<testsuite name='s'>{''.join(f'<testcase name={json.dumps(n)}/>' for n in names)}</testsuite>"
 
 
+@pytest.mark.one_machine
 def test_a_named_report_shows_lost_tests_and_says_what_it_cannot_show(landing_repo):
     check = toml("checks.own", run="mkdir out; cp tests/cases out/a.xml", report="out/*.xml")
     landing_repo.govern("", more=check, files={"tests/cases": junit("kept", "gone")})
@@ -239,6 +249,7 @@ def test_a_named_report_shows_lost_tests_and_says_what_it_cannot_show(landing_re
     assert "no known way to run only some tests" in facts.unobserved[0]
 
 
+@pytest.mark.one_machine
 def test_a_runner_of_the_projects_own_is_asked_for_its_report(landing_repo):
     failing = "<testcase classname='a' name='b'><failure message='no'/></testcase>"
     runner = toml("runners.own", command="own", programs=["own"], report=["{report}"])
