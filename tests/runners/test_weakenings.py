@@ -257,3 +257,16 @@ def test_a_runner_of_the_projects_own_is_asked_for_its_report(landing_repo):
     landing_repo.govern("./own", more=runner, files={"own": script})
 
     assert "FAILED a::b" in land(landing_repo, {"a.txt": "a"}).problem.message
+
+
+@pytest.mark.one_machine
+def test_an_agents_weakened_test_waits_for_a_person_when_there_is_no_reviewer(landing_repo):
+    weakens = """sed -i.old 's/test_zero/_zero/' test_calc.py; rm *.old; echo '{"notes": "done"}'"""
+    roles = toml("roles.implementer", command=weakens) + toml("roles.reviewer", none=True)
+    govern_cases(landing_repo, reviewer=None, more=roles)
+    landing_repo.repo.gatepost("goal", "add", "Tidy the tests")
+
+    (goal,) = landing_repo.run().goals
+
+    assert goal.problem.code == "verdict-needed"
+    assert "test_calc.py::Size::test_zero" in goal.problem.message

@@ -9,8 +9,10 @@ from gatepost.config import Policy
 from gatepost.config.runners import Runner
 from gatepost.core.data import load_data
 from gatepost.runners.attached.launcher import command_line
-from gatepost.shell.analysis import commands_run_by
+from gatepost.shell.analysis import walk_command
+from gatepost.shell.knowledge import ProgramKnowledge
 from gatepost.shell.sources import FileSource
+from gatepost.shell.uses import Place
 
 
 class Recognised(Struct, frozen=True):
@@ -49,7 +51,8 @@ def recognise(policy: Policy, name: str, files: FileSource, root: str) -> Recogn
     known = _packaged() | policy.runners
     runners = {}
     by_path = set()
-    for part in commands_run_by(check.run, files, root):
+    # Not only the last commands: where a runner's own script can be read, the walk goes on into it.
+    for part in walk_command(check.run, files, ProgramKnowledge(None), Place(root)).parts:
         if not part.argv:
             continue
         for runner_name, runner in known.items():

@@ -37,6 +37,7 @@ class SuiteRuns:
     ) -> None:
         self._context = context
         self._goal = goal
+        self._base = candidate.base
         self._commits = {candidate.base, candidate.commit}
         self._check_lock = check_lock
         self._stop = stop
@@ -97,7 +98,7 @@ class SuiteRuns:
         exclusive = any(policy.checks[other].exclusive for other in (*builds, name))
         with context.checkouts.borrow(_POOL) as checkout:
             prepared = context.checkouts.prepare(
-                checkout, commit, policy, self._stop, commit, _POOL
+                checkout, commit, policy, self._stop, self._base, f"tests of {self._goal.id}"
             )
             with self._check_lock.take(alone=exclusive):
                 for build in builds:
