@@ -143,7 +143,8 @@ def new_project(branches, bad):
         yield Project(Path(folder), branches, bad)
 
 
-def gatepost(branches, check, bad=()):
+def gatepost(branches, check, bad=(), *, first_landing=False):
+    """Return the cost of one `land`. A first landing also runs the suite on its base, once."""
     with new_project(branches, bad) as project:
         (project.path / "gatepost.toml").write_text(
             f"[checks]\ntest = '{check}'\n[roles.reviewer]\ncommand = '''{PASS} '''\n"
@@ -151,6 +152,13 @@ def gatepost(branches, check, bad=()):
         )
         project.run(GATEPOST, "init", "--target", "main")
         project.publish_and_branch()
+        if not first_landing:
+            project.run("git", "switch", "-qc", "earlier")
+            (project.path / "earlier").touch()
+            project.run("git", "add", "-A")
+            project.run("git", "commit", "-qm", "Land something earlier")
+            project.run("git", "switch", "-q", "main")
+            project.run(GATEPOST, "land", "earlier")
         project.log.write_text("")
         return project.cost(project.timed(GATEPOST, "land", *project.branches))
 
@@ -185,11 +193,13 @@ def compare(title, branches, check, bad, target):
 
 def good():
     compare("Eight good branches", 8, PYTEST, (), "1 run, and 1.25 plus one review")
+    print(f"  gatepost, in its first landing: {gatepost(8, PYTEST, first_landing=True)}")
 
 
 def bad():
     compare("Eight, one bad", 8, PYTEST, (2,), "2.5 runs' worth of tests")
-    print(f"  gatepost, with no results for each test: {gatepost(8, OPAQUE, (2,))}; target: 5 runs")
+    opaque = gatepost(8, OPAQUE, (2,), first_landing=True)
+    print(f"  gatepost, with no results for each test: {opaque}; target: 5 runs")
 
 
 def forty():

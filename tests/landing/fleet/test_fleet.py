@@ -42,7 +42,8 @@ def test_steps_go_to_the_nodes_that_offer_them_and_commits_travel_through_the_re
 
 
 def test_the_train_spreads_its_checks_over_the_workers(site):
-    fleet = Fleet(site, "ab", check=f"echo $NODE >> {site.file('where')}; {site.hold('check')}")
+    check = f"echo $NODE >> {site.file('where')}; {site.hold('check')}"
+    fleet = Fleet(site, "ab", check=check, batch=1)
     for name in "ab":
         fleet.start(name)
         fleet.add()
