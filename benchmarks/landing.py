@@ -43,8 +43,11 @@ def pytest_unconfigure():
 BREAKAGES = (
     ("toolz/itertoolz.py", "def isdistinct(seq):\n    'Always.'\n    return True\n"),
     ("toolz/recipes.py", "def countby(key, seq):\n    'Nothing.'\n    return {}\n"),
-    ("toolz/sandbox/core.py", "def unzip(seq):\n    'Nothing.'\n    return ()\n"),
-    ("toolz/sandbox/parallel.py", "def fold(*args, **options):\n    'Nothing.'\n"),
+    ("toolz/functoolz.py", "def thread_last(val, *forms):\n    'Unchanged.'\n    return val\n"),
+    (
+        "toolz/dicttoolz.py",
+        "def keyfilter(predicate, d, factory=dict):\n    'All.'\n    return d\n",
+    ),
 )
 
 
