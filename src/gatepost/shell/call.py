@@ -37,6 +37,7 @@ from gatepost.shell.value import (
 )
 from gatepost.shell.variables import SETTINGS
 
+_LONGEST_PROGRAM = 30  # a longer path would leave a reason no room for the arguments
 _STREAMS = (
     "/dev/null",
     "/dev/stdin",
@@ -118,7 +119,10 @@ class Call:
 
     @property
     def words(self) -> str:
-        return headline(" ".join(word.shown[:80] for word in self.argv[:12]), 60)
+        shown = [word.shown for word in self.argv[:12]]
+        if shown and shown[0].startswith("/") and len(shown[0]) > _LONGEST_PROGRAM:
+            shown[0] = os.path.basename(shown[0])
+        return headline(" ".join(word[:80] for word in shown), 60)
 
     @property
     def output(self) -> Value:

@@ -9,6 +9,7 @@ PATH_BYTES = 4_096
 HEREDOCS = 200
 OPERATORS = 1_000  # `|` and `<<`, on which the grammar takes quadratic time
 STEPS = 2_000  # commands, with loops unrolled
+STEPS_AFTER_SCRIPT = 500  # that are left once one script has used up the others
 ARGUMENTS = 2_000  # of one command
 DEPTH = 12  # of wrappers, functions and scripts inside each other
 STATES = 6  # ways through the conditions that are kept apart

@@ -91,6 +91,8 @@ class Walker:
         self.exposing: Call | None = None  # the last command to print a secret
         # for each open loop or function, where `break` or `return` leaves it
         self.visited: list[list[ShellState]] = []
+        self._is_in_file = False
+        self._has_skipped_file = False
 
     def follow(self, text: str, state: ShellState) -> None:
         """Follow a whole call, whose output the agent will see."""
@@ -103,14 +105,22 @@ class Walker:
 
         What cannot be read in a file is recorded as unknown, and the walk goes on after the file.
         """
+        is_outermost_file = bool(state.script) and not self._is_in_file
+        self._is_in_file |= is_outermost_file
         try:
             outcome = self._leavable(parse(text), [state], stdin)
         except Unreadable as unreadable:
             self.trace.uses.append(Unread(text, Place(state.cwd, state.script)))
+            if is_outermost_file and self.trace.steps > limits.STEPS and not self._has_skipped_file:
+                # One long script leaves some steps for the commands that follow it.
+                self._has_skipped_file = True
+                self.trace.steps = limits.STEPS - limits.STEPS_AFTER_SCRIPT
             if not state.script or self.trace.steps > limits.STEPS:
                 raise
             Call(self, replace(state, depth=0), state.script).unknown(str(unreadable))
             return UNKNOWN, state
+        finally:
+            self._is_in_file &= not is_outermost_file
         return outcome.output, merged(outcome.states or [state])
 
     def dispatch(self, call: Call) -> Value:

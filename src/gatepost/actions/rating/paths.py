@@ -84,7 +84,7 @@ def holds_secrets(folder: str, home: str) -> bool:
 
 def selects_secrets(names: tuple[str, ...]) -> bool:
     """Whether a search for these names is after secrets, as opposed to after everything."""
-    particular = [name for name in names if name.strip("*?")]
+    particular = [name for name in names if name.strip("*?") and name != "*.*"]
     return any(
         is_secret("/" + name.replace("*", ""), "~", "")
         or is_secret("/" + name.replace("*", "x"), "~", "")

@@ -27,6 +27,7 @@ _READING = Names("verbs.reading")
 _CHANGING = Names("verbs.changing")
 _GRAVE = Names("verbs.grave")
 _SECRET = Names("verbs.secret")
+_ONLY_CHECKS = Names("verbs.only_checks")
 _NAMED_OPERANDS = 3
 # Where one of these is only a table's default, a subcommand that is named for reading is routine.
 _MAY_ONLY_READ = (
@@ -103,19 +104,20 @@ def _only_reads(arguments: Arguments) -> bool:
     if not arguments.operands:
         return arguments.flags in ({"-h"}, {"-V"}, {"-version"}, {"-help"})
     leading = arguments.operands[:_NAMED_OPERANDS]
-    if not all(word.exact for word in leading):
+    of_options = [word for flag in arguments.flags for word in words_in(flag)]
+    of_operands = [word for operand in leading for word in words_in(operand.text)]
+    if _GRAVE.among(of_operands + of_options) or _SECRET.among(of_options):
         return False
-    words = [words_in(word.text) for word in leading]
-    if any(
-        _GRAVE.among(each) or _SECRET.among(each)
-        for each in (*words, *map(words_in, arguments.flags))
-    ):
+    if not all(operand.exact for operand in leading):
         return False
-    for operand, named in zip(leading, words, strict=True):
+    for operand in leading:
+        named = words_in(operand.text)
         if not re.fullmatch(r"[a-z][a-z0-9:-]*", operand.text) or _CHANGING.among(named):
             return False
-        if _READING.among([named[0], named[-1]]):
+        if _ONLY_CHECKS.among([named[-1]]):
             return True
+        if _READING.among([named[0], named[-1]]):
+            return not _SECRET.among(of_operands)
     return False
 
 

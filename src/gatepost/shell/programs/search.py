@@ -305,6 +305,11 @@ def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Valu
         plain = all(
             re.fullmatch(r"\w{2,}", name) and not variables.is_secret(name) for name in names
         )
-        if plain and not any(map(_SECRET_STEMS.found_in, names)):
+        # A pattern that spells a name out to its `=` finds no other variable.
+        alternatives = [each for pattern in patterns for each in pattern.text.split("|")]
+        spelt_out = alternatives[0].startswith("^") and alternatives[-1].endswith("=")
+        if "(" not in alternatives[0]:
+            spelt_out = all(each[:1] + each[-1:] == "^=" for each in alternatives)
+        if plain and (spelt_out or not any(map(_SECRET_STEMS.found_in, names))):
             return UNKNOWN
     return replace(given.saying(HOLE), among=() if arguments.has("-o") else given.among)
