@@ -2,8 +2,10 @@
 
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 
+from gatepost.core.files import stamp
 from gatepost.shell.disk import nearest_with
 from gatepost.shell.sources import DISK, read_text
 
@@ -64,5 +66,12 @@ def ignores_case(folder: str) -> bool:
     root = nearest_with(folder, ".git")
     if not root:
         return False
-    settings = read_text(f"{root}/.git/config") or read_text(f"{common_directory(root)}/config")
-    return "ignorecase = true" in (settings or "").lower()
+    settings = f"{root}/.git/config"
+    if not os.path.isdir(f"{root}/.git"):
+        settings = f"{common_directory(root)}/config"
+    return _says_ignore_case(settings, stamp(settings))
+
+
+@lru_cache(maxsize=64)
+def _says_ignore_case(settings: str, _version: object) -> bool:
+    return "ignorecase = true" in (read_text(settings) or "").lower()

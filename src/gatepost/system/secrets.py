@@ -51,6 +51,18 @@ _PLACES = (
     r"://[^\s/:@]{0,100}:([^\s/@$]{1,200})@",
     r"\b(eyJ[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{10,})",
 )
+# Any match of those holds one of these, in lower case.
+_PLACE_SIGNS = (
+    "token",
+    "secret",
+    "passw",
+    "key",
+    "credential",
+    "bearer",
+    "authorization",
+    "://",
+    "eyj",
+)
 # The options and phrases after which a password stands, by the words that must come before them.
 _PASSWORD_OPTIONS = {
     "mysql mariadb mycli 7z rar": r"-p",
@@ -87,9 +99,11 @@ def _places() -> re.Pattern[str]:
     return re.compile("|".join(_PLACES), re.IGNORECASE)
 
 
-def _password_patterns(text: str) -> Iterator[re.Pattern[str]]:
-    """Yield the pattern for each kind of command with a password that a text may hold."""
+def _place_patterns(text: str) -> Iterator[re.Pattern[str]]:
+    """Yield those patterns for the places of a credential that may match in a text."""
     lowered = text.lower()
+    if any(sign in lowered for sign in _PLACE_SIGNS):
+        yield _places()
     if "pass" in lowered or "pwd" in lowered or "_auth=" in lowered or "identified by" in lowered:
         yield _named_password()
     if " -" in text:
@@ -143,7 +157,7 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
         text = text.replace(value, REDACTED)
     if kinds := _possible(text):
         text = _formats(kinds).sub(REDACTED, text)
-    for pattern in (_places(), *_password_patterns(text)):
+    for pattern in list(_place_patterns(text)):
         text = pattern.sub(_hide_value, text)
     return text
 
@@ -151,7 +165,7 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
 def extents(text: str, known: Iterable[str] = ()) -> list[tuple[int, int]]:
     """Returns, in order, the stretches that `redact` has to see whole. Those that overlap are joined."""
     spans = [match.span() for _, match in matches(text)]
-    for pattern in (_places(), *_password_patterns(text)):
+    for pattern in _place_patterns(text):
         spans += [match.span() for match in pattern.finditer(text)]
     spans += [match.span() for value in known for match in re.finditer(re.escape(value), text)]
     joined: list[tuple[int, int]] = []
