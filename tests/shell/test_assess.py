@@ -101,7 +101,7 @@ def test_after_init_only_landing_moves_the_target(own_workstation, command):
     own_workstation.git("config", "gatepost.target", "main")
     finding = own_workstation.assess(command).strictest
     assert finding.hazard is Hazard.TARGET
-    assert "gatepost land" in finding.instead
+    assert "(tool: land)" in finding.instead
     assert own_workstation.assess("git commit -m x && git merge main && git push").approved
 
 
