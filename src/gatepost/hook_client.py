@@ -48,7 +48,7 @@ def _fail(payload: bytes, error: BaseException) -> int:
 
 
 def _is_harmless(payload: bytes) -> bool:
-    """Return whether the host's profile lists the event as one that decides no tool call.
+    """Return whether the host or a guest lists the event as one that decides no tool call.
 
     An unknown host or event is not harmless. This runs only after a failure, so it may be slow. The
     payload is searched and not parsed, because it may have been cut short.
@@ -56,9 +56,13 @@ def _is_harmless(payload: bytes) -> bool:
     try:
         import re
         import tomllib
+        from pathlib import Path
 
-        with open(f"{__file__.rpartition('/')[0]}/hosts/{sys.argv[1]}/host.toml", "rb") as profile:
-            events = tomllib.load(profile)["events"]
+        events: dict[str, str] = {}
+        for file in Path(__file__).parent.glob("hosts/*/host.toml"):
+            profile = tomllib.loads(file.read_text("utf-8"))
+            if sys.argv[1] in (file.parent.name, profile.get("borrows")):
+                events |= profile["events"]
         names = re.findall(rb'"hook_event_name"\s*:\s*"([^"]*)"', payload)
         kinds = {events[name.decode()] for name in names}
     except Exception:

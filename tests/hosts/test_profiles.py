@@ -13,7 +13,7 @@ import pytest
 
 from gatepost.core.calls.event import EventKind
 from gatepost.core.data import PACKAGE
-from gatepost.core.hosts.names import HOST_NAMES
+from gatepost.core.hosts.names import GUEST_NAMES, HOST_NAMES
 from gatepost.core.hosts.profile import profile_of
 from gatepost.hosts.headless import headless
 from gatepost.hosts.registry import HOSTS
@@ -25,6 +25,7 @@ NOT_ABOUT_HOSTS = (
     "core/hosts/names.py",  # the table itself
     "shell/knowledge/",  # programs as commands
     "agents/model/",  # providers and families of models
+    "agents/providers.toml",  # the same
     "surfaces/pi_extras.py",  # the same, for the relay that users' installed extension starts
 )
 # A model, a file of instructions, or a product inside a sentence for people.
@@ -49,7 +50,7 @@ def words_that_act(file):
 
 
 def test_no_host_is_named_outside_the_hosts_folders():
-    exempt = (*NOT_ABOUT_HOSTS, *(f"hosts/{name}/" for name in HOST_NAMES))
+    exempt = (*NOT_ABOUT_HOSTS, *(f"hosts/{name}/" for name in HOST_NAMES + GUEST_NAMES))
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
     found = [
         (file.relative_to(PACKAGE).as_posix(), word)
@@ -63,7 +64,8 @@ def test_no_host_is_named_outside_the_hosts_folders():
 
 
 def test_the_table_lists_each_folder_that_has_a_profile():
-    assert {file.parent.name for file in PACKAGE.glob("hosts/*/host.toml")} == set(HOST_NAMES)
+    folders = {file.parent.name for file in PACKAGE.glob("hosts/*/host.toml")}
+    assert folders == {*HOST_NAMES, *GUEST_NAMES}
 
 
 @pytest.mark.parametrize("name", HOST_NAMES)

@@ -8,6 +8,9 @@ A host is one line of `core/hosts/names.py` and one folder here, which holds:
 - where it has such things, `rules.py` to read its own rules, `helpers.py` to define helpers,
   and `transcripts.py` to read its past sessions.
 
-Read `host.py` first, and then one host's folder. `payload.py`, `tools.py` and `replies.py` follow
-an event in and out. `settings/` edits a host's files, and `install/` decides which edits to make.
+A guest, which only runs a host's hooks, has `host.toml` and a `hooks.py` with a `GUEST`.
+
+Read `dialect.py` and `host.py` first, and then one host's folder. `payload.py`, `tools.py` and
+`replies.py` follow an event in and out. `settings/` edits a host's files, and `install/` decides
+which edits to make.
 """

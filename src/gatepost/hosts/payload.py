@@ -1,7 +1,7 @@
 """What arrives on the hook's standard input.
 
 Hosts with command hooks share this shape, and the shims adopt it. A host with another shape
-converts to this one in `Host.payload`.
+converts to this one in `Dialect.payload`.
 """
 
 from typing import Annotated, Any
@@ -68,6 +68,16 @@ _TEXT_KEYS = ("stdout", "stderr", "text", "content", "llmContent", "result", "pl
 def parse(data: bytes) -> Payload:
     """Read an event, or raise UnreadablePayload."""
     return _read(data, Payload)
+
+
+def fields_of(data: bytes) -> Json:
+    """Read an event that has a shape of its own, or raise UnreadablePayload."""
+    return _read(data, Json)
+
+
+def converted(fields: Json) -> Payload:
+    """Return the event that these fields make, or raise UnreadablePayload."""
+    return parse(msgspec.json.encode(fields))
 
 
 def session_of(status_line: bytes) -> str:

@@ -4,6 +4,8 @@ from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.values import Json, filled
 
+# In some hosts, what sends the agent back to work comes round as a prompt. It is known by this.
+REPLAYED = "[Gatepost, at the end of the turn] "
 _BLOCKABLE = (EventKind.REQUEST, EventKind.AFTER_CALL, EventKind.TURN_END, EventKind.HELPER_STOP)
 
 

@@ -88,7 +88,7 @@ def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
         glob=text(shape.glob),
         names_only=_shows_only_names(shape, input),
         content=text(*shape.content),
-        urls=(*_strings(input, shape.url), *_URL.findall(text(shape.urls_in))),
+        urls=(*_strings(input, shape.url), *_URL.findall(text(*shape.urls_in))),
         helper=text(*shape.helper) or shape.default_helper,
     )
     if shape.tool is Tool.PATCH:

@@ -11,6 +11,8 @@ HostName = Literal[
     "pi",
 ]
 HOST_NAMES: tuple[str, ...] = get_args(HostName)
+# Programs that run one of those hosts' hooks, with events of their own.
+GUEST_NAMES = ("cursor",)
 
 # The files that hold a project's instructions for any agent, whichever host it runs in.
 InstructionFile = Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"]

@@ -14,7 +14,7 @@ from msgspec import Struct
 from gatepost.core.calls.action import Tool
 from gatepost.core.calls.event import EventKind
 from gatepost.core.data import load_data
-from gatepost.core.hosts.names import HOST_NAMES
+from gatepost.core.hosts.names import GUEST_NAMES, HOST_NAMES
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -156,7 +156,7 @@ class ToolShape(_Table, frozen=True):
     names_only: bool | dict[str, tuple[str | bool, ...]] = False
     content: tuple[str, ...] = ()
     url: str = ""
-    urls_in: str = ""  # prose with addresses in it
+    urls_in: tuple[str, ...] = ()  # prose with addresses in it
     helper: tuple[str, ...] = ()
     default_helper: str = ""
 
@@ -173,6 +173,7 @@ class HostProfile(_Table, frozen=True):
 
     title: str = ""
     program: str = ""  # the command that starts it, unless that is its name
+    borrows: str = ""  # of a guest: the host whose hooks it runs
     events: dict[str, EventKind] = {}  # by the host's name for the event
     folders: Folders = Folders()
     paths: PathPatterns = PathPatterns()
@@ -190,7 +191,7 @@ class HostProfile(_Table, frozen=True):
 @cache
 def profile_of(name: str) -> HostProfile:
     """Return a host's profile. Any other caller, such as Gatepost's own loop, gets the defaults."""
-    if name not in HOST_NAMES:
+    if name not in HOST_NAMES + GUEST_NAMES:
         return HostProfile()
     return load_data(f"hosts/{name}/host.toml", HostProfile)
 
@@ -201,8 +202,8 @@ def program_of(name: str) -> str:
 
 
 def profiles() -> list[HostProfile]:
-    """Return every host's profile, in the order of the table."""
-    return [profile_of(name) for name in HOST_NAMES]
+    """Return every host's profile, in the order of the table, and then the guests'."""
+    return [profile_of(name) for name in HOST_NAMES + GUEST_NAMES]
 
 
 def project_folders() -> list[str]:

@@ -21,7 +21,7 @@ from gatepost.hosts.headless import STAND_IN
 from gatepost.hosts.host import Env, Gating, Host
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
-from gatepost.hosts.replies import addressed, halting, reason, refusing
+from gatepost.hosts.replies import REPLAYED, addressed, halting, reason, refusing
 from gatepost.hosts.rules import RuleFile
 from gatepost.hosts.settings.definitions import definitions
 from gatepost.hosts.settings.file import SettingsFile
@@ -37,8 +37,6 @@ from gatepost.hosts.settings.parts import (
 from gatepost.hosts.tools import mcp, readings
 from gatepost.hosts.values import Json, filled, find, member, merged
 
-# What sends the agent back to work comes round again as a prompt, and is known by this.
-_REPLAY = "[Gatepost, at the end of the turn] "
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _HEADLESS_OPTION = re.compile(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)")
 # Gemini CLI 0.72 runs the tool after a hook that failed in silence, or with exit 1.
@@ -140,7 +138,7 @@ class Gemini(Host):
         return compressed and event.moment is not EventKind.SESSION_START
 
     def from_person(self, payload: Payload) -> bool:
-        return not payload.prompt.startswith(_REPLAY)
+        return not payload.prompt.startswith(REPLAYED)
 
     def text(self, payload: Payload) -> str:
         return _HOOK_CONTEXT.sub("", payload.text)
@@ -163,7 +161,7 @@ class Gemini(Host):
         if reply.ruling is Ruling.DENY:
             why = reason(reply)
             if event.moment is EventKind.TURN_END:
-                why = _REPLAY + why
+                why = REPLAYED + why
             if reply.context:
                 why += f"\n\n{reply.context}"
             return refusing("deny", why, reply) | halting(reply)

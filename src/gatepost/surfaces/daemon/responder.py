@@ -17,9 +17,9 @@ from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE
 from gatepost.hosts.daemon import FOLDER_VARIABLE, PROBE_VARIABLE, RunningDaemon
-from gatepost.hosts.host import Host
+from gatepost.hosts.dialect import Dialect
 from gatepost.hosts.payload import UnreadablePayload, session_of
-from gatepost.hosts.registry import HOSTS
+from gatepost.hosts.registry import HOSTS, sender
 from gatepost.session.sessions import Sessions
 from gatepost.system.diagnosis import installation
 
@@ -82,7 +82,8 @@ class HookResponder:
 
     def _reply(self, request: HookRequest) -> bytes:
         if request.verb in HOSTS:
-            return self._answer_host(HOSTS[request.verb], request.payload, request.origin)
+            host = sender(request.verb, request.payload)
+            return self._answer_host(host, request.payload, request.origin)
         if request.verb == STATUS_LINE:
             return self._sessions.status(session_of(request.payload)).encode()
         if request.verb == "stop":
@@ -94,7 +95,7 @@ class HookResponder:
             RunningDaemon(os.getpid(), self._started, memory, tuple(self._probes))
         )
 
-    def _answer_host(self, host: Host, data: bytes, origin: Origin) -> bytes:
+    def _answer_host(self, host: Dialect, data: bytes, origin: Origin) -> bytes:
         payload = host.payload(data, origin)
         event = host.event(payload, origin)
         if event is None:

@@ -1,0 +1,1 @@
+"""Cursor, which runs the hooks that were installed for Claude Code."""
