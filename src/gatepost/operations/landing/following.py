@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -9,9 +10,11 @@ from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.core.goals.goal import Goal
 from gatepost.core.terminal import Progress
+from gatepost.core.text import listed
 from gatepost.landing.context import LandingContext
 from gatepost.landing.follow.follower import Follower
 from gatepost.landing.follow.issues import Issues
+from gatepost.landing.follow.requests import open_goals
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.history_text import narrate
 from gatepost.landing.goals.status import status_of
@@ -31,10 +34,10 @@ def run_and_follow(
     notes_by_goal: dict[int, tuple[str, ...]] = {}
     follower.act()
     follower.report_on_issues()
-    while True:
+    for turn in count():
         numbers = None if wanted is None else {*wanted, *follower.changed}
         start = goals.last_sequence()
-        result = run_queue(app, context, numbers)
+        result = run_queue(app, context, numbers, wake=turn == 0)
         notes += tuple(note for note in result.notes if note not in notes)
         for status in result.goals:
             number = goals.named(status.id).number
@@ -50,14 +53,21 @@ def run_and_follow(
     follower.report_on_issues()
 
     shown = sorted({*notes_by_goal, *follower.changed})
-    statuses = [status_of(goals, goals.get(n), notes_by_goal.get(n, ())) for n in shown]
+    statuses = [
+        status_of(goals, goals.get(number), notes_by_goal.get(number, ())) for number in shown
+    ]
     asked_for = [
         status
         for number, status in zip(shown, statuses, strict=True)
         if wanted is None or number in wanted
     ]
     error = worst_problem(asked_for, cancelled_counts=wanted is not None)
-    return RunResult(context.target.label, statuses, (*notes, *follower.notes), error)
+    notes += tuple(follower.notes)
+    if wanted is None:
+        unchanged = [goal.id for goal in open_goals(context) if goal.number not in shown]
+        if unchanged:
+            notes += (f"Still waiting to be merged: {listed(unchanged)}.",)
+    return RunResult(context.target.label, statuses, notes, error)
 
 
 def _can_go_on(goal: Goal) -> bool:
