@@ -40,6 +40,7 @@ class Fleet:
         more += toml("roles.implementer", command=implementer) + toml(
             "fleet", database="$FLEET_URL", lease=lease
         )
+        land["workspace"] = {"env": ["NODE"], **land.get("workspace", {})}
         self.base = landing_repo.govern(
             check, reviewer, more=more, files={KEYS_FILE: keys}, remote=True, **land
         )
