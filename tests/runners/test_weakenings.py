@@ -270,3 +270,32 @@ def test_an_agents_weakened_test_waits_for_a_person_when_there_is_no_reviewer(la
 
     assert goal.problem.code == "verdict-needed"
     assert "test_calc.py::Size::test_zero" in goal.problem.message
+
+
+@pytest.mark.one_machine
+def test_what_a_rejected_candidate_kept_reaches_no_later_run(landing_repo, repo):
+    files = {"calc.py": CODE, "test_calc.py": CASES, ".gitignore": "kept\n"}
+    landing_repo.govern(
+        f"cat kept >> {landing_repo.file('inherited')}; {UNITTEST}",
+        files=files,
+        workspace={"keep": ["kept"]},
+        more=toml("on_error", rerun=1),
+    )
+    litters = BROKEN["calc.py"] + "open('kept', 'w').write('litter')\n"
+    assert land(landing_repo, {"calc.py": litters}).step is Step.FAILED
+    repo.git("switch", "change")
+    repo.commit({"calc.py": f"{CODE}# mended\n", "test_calc.py": f"{CASES}# changed\n"})
+    repo.git("switch", "main")
+
+    repo.gatepost("goal", "retry", "g1")
+
+    assert landing_repo.run().error is None
+    assert landing_repo.log("inherited") == []
+
+
+@pytest.mark.one_machine
+def test_gc_removes_the_checkout_of_partial_runs(landing_repo, repo):
+    govern_cases(landing_repo)
+    land(landing_repo, REWRITTEN)
+
+    assert "/tests-1" in repo.gatepost("gc").stdout

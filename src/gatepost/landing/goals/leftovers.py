@@ -10,7 +10,7 @@ from gatepost.landing.goals.pins import owners, pinned, unpin, unpin_secrets
 from gatepost.landing.goals.withheld import release_withheld
 from gatepost.system.locks import Lock
 
-_POOLS = ("check", "review", "merge", "push", "trial")
+_POOLS = ("check", "tests", "review", "merge", "push", "trial")
 
 
 def remove_checkouts(context: LandingContext, *, dry_run: bool) -> Iterator[str]:

@@ -38,6 +38,7 @@ class SuiteRuns:
         self._context = context
         self._goal = goal
         self._base = candidate.base
+        self._candidate = candidate.commit
         self._commits = {candidate.base, candidate.commit}
         self._check_lock = check_lock
         self._stop = stop
@@ -96,9 +97,12 @@ class SuiteRuns:
         tree = context.clone.git.tree_of(commit)
         builds = [result.name for result in earlier if result.left_files and not result.tests]
         exclusive = any(policy.checks[other].exclusive for other in (*builds, name))
+        # Kept files pass only between runs for one candidate. Its base starts without them, since
+        # any later candidate may inherit what a run on the base leaves.
+        work = "" if commit == self._base else f"tests of {self._candidate}"
         with context.checkouts.borrow(_POOL) as checkout:
             prepared = context.checkouts.prepare(
-                checkout, commit, policy, self._stop, self._base, f"tests of {self._goal.id}"
+                checkout, commit, policy, self._stop, self._base, work
             )
             with self._check_lock.take(alone=exclusive):
                 for build in builds:
