@@ -121,6 +121,35 @@ def test_edits_to_a_failed_goal_go_through_the_gates_and_ignored_files_stay(land
     assert repo.tip("feature") == handed_in
 
 
+def test_edits_never_land_in_place_of_a_mended_branch(landing_repo, repo):
+    landing_repo.govern("test ! -e bad")
+    repo.branch("feature", {"bad": "", "a": ""})
+    landing_repo.land("feature")
+    files = Repo(check_out(repo))
+    files.commit({"edited": ""})
+    repo.git("switch", "feature")
+    repo.commit({"bad": None, "mended": ""})
+    repo.git("switch", "main")
+    with pytest.raises(GatepostError, match="changed in two places"):
+        goal.retry(repo.app(), "g1")
+    files.git("merge", "--no-edit", "feature")
+    goal.retry(repo.app(), "g1")
+    assert landing_repo.run().error is None
+    assert {"edited", "mended"} <= set(landing_repo.files)
+
+
+@pytest.mark.one_machine
+def test_a_revert_undoes_every_round(landing_repo, repo):
+    landing_repo.govern(more=toml("roles.implementer", command="echo line >> a"))
+    goal.add(repo.app(), "Write a line")
+    landing_repo.run()
+    goal.round_(repo.app(), "g1", "Write another")
+    landing_repo.run()
+    assert content(repo, "a") == "line\nline"
+    assert goal.revert(repo.app(), "g1").error is None
+    assert "a" not in landing_repo.files
+
+
 def test_a_goal_is_not_resumed_in_the_middle_of_a_rebase(landing_repo, repo):
     landing_repo.govern()
     repo.branch("feature", {"a": "mine\n"})

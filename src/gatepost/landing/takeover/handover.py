@@ -53,16 +53,42 @@ def take_edits(context: LandingContext, goal: Goal) -> Goal:
             "there, or check them out here and leave those edits behind."
         )
         raise GatepostError("checked-out", message, f"gatepost goal checkout {goal.id}")
+    edited = _edits(context, goal)
+    if edited is None:
+        return goal
     checkout = drafts.persons_checkout(context, goal)
-    if checkout.git_directory is None:
-        return goal
-    _require_settled(checkout)
-    edited = drafts.commit_files(context, goal, checkout, "Apply a person's edits")
-    if edited.commit == handover.files.commit:
-        return goal
     rewrites = (*handover.files.rewrites, f"A person edited it, up to {short(edited.commit)}")
     text = f"The person's edits are taken along as {edited.commit}"
     return drafts.keep(context, goal, replace(edited, rewrites=rewrites), checkout, text)
+
+
+def require_edits_on_top_of(context: LandingContext, goal: Goal, commit: str) -> None:
+    """Raise if a person's edits lack the commit that the goal's branch has moved to.
+
+    The edits would land in its place, and the branch would count as landed.
+    """
+    edited = _edits(context, goal)
+    if edited is None or context.clone.git.is_ancestor(commit, edited.commit):
+        return
+    path = drafts.persons_checkout(context, goal).path
+    message = (
+        f"{goal.id} was changed in two places: {goal.branch} has new commits, and there are edits "
+        f"in {path}. Merge the branch into that folder and retry, or land the branch without "
+        "those edits."
+    )
+    raise GatepostError("checked-out", message, f"gatepost land {shlex.quote(goal.branch)}")
+
+
+def _edits(context: LandingContext, goal: Goal) -> Candidate | None:
+    """Return a commit of the person's checkout in this clone, if they have changed it."""
+    checkout = drafts.persons_checkout(context, goal)
+    if goal.handover is None or checkout.git_directory is None:
+        return None
+    _require_settled(checkout)
+    edited = drafts.commit_files(context, goal, checkout, "Apply a person's edits")
+    if edited.commit == goal.handover.files.commit:
+        return None
+    return edited
 
 
 def _once_the_agent_has_ended(context: LandingContext, goal: Goal) -> Goal:

@@ -86,6 +86,7 @@ class GoalCommits:
     def take_mended_branch(self, goal: Goal) -> None:
         draft = submission.mended(self._context, goal)
         if draft:
+            handover.require_edits_on_top_of(self._context, goal, draft.submitted)
             with _unless_moved_on(goal):
                 submission.take_commits(self._context.goals, goal, draft)
 
