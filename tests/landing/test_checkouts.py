@@ -124,6 +124,18 @@ def test_submodules_are_populated(landing_repo, repo, tmp_path):
     assert landing_repo.land("feature").error is None
 
 
+def test_a_submodule_whose_remote_is_gone_is_not_blamed_on_an_unpushed_commit(
+    landing_repo, repo, tmp_path
+):
+    with_submodule(landing_repo, tmp_path)
+    repo.branch("feature", {"a": ""})
+    shutil.rmtree(tmp_path / "library")
+    error = landing_repo.land("feature").error
+    assert error.code == "submodule-unavailable"
+    assert "Can their remotes be reached?" in error.message
+    assert "push" not in error.message
+
+
 @pytest.mark.parametrize(
     ("committing", "code"),
     [
@@ -144,6 +156,7 @@ def test_work_that_exists_only_inside_a_submodule_neither_lands_nor_is_cleaned_u
     goal.add(repo.app(), "Write it")
     assert landing_repo.run_to_failure() == code
     assert landing_repo.tip == base
+    assert "remotes be reached" not in repo.gatepost("goal", "show", "g1").stdout
     repo.gatepost("goal", "cancel", "g1")
     (kept,) = repo.app().places.checkouts.glob("*/g1/lib/README.md")
     assert kept.read_text() == "more\n"

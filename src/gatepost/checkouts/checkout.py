@@ -117,12 +117,19 @@ class Checkout:
         update = ("submodule", "update", "--checkout", "--force", "--recursive")
         done = git.attempt(*update, "--", *(f":(literal){path}" for path in paths))
         if done.code:
-            message = (
-                f"The submodules of {short(commit)} cannot be fetched. Are their commits "
-                f"pushed?\n{done.stderr}"
-            )
-            raise GatepostError("submodule-unavailable", message, "git submodule foreach git push")
+            raise self._unfetched(commit, paths, done.stderr)
         _clean_submodules(self.git, paths)
+
+    def _unfetched(self, commit: str, paths: Collection[str], output: str) -> GatepostError:
+        """Return the error for submodules that git could not check out."""
+        if all((self.path / path / ".git").exists() for path in paths):
+            question = "Are their commits pushed?"
+            command = "git submodule foreach git push"
+        else:
+            question = "Can their remotes be reached?"
+            command = "git submodule update --init --recursive"
+        message = f"The submodules of {short(commit)} cannot be fetched. {question}\n{output}"
+        return GatepostError("submodule-unavailable", message, command)
 
     def altered(self, commit: str | None) -> tuple[str, ...]:
         """Return the tracked files that differ from a commit, or with None from the index."""
