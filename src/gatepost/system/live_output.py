@@ -10,6 +10,8 @@ from msgspec import Struct
 from gatepost.core.files import stamp
 from gatepost.system.locks import is_held, locked
 
+SET_UP = "set-up"  # stands for a check's name while `setup` runs
+
 
 class RunningCheck(Struct, frozen=True):
     """A check that has not ended, and its output so far."""

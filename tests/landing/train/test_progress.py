@@ -27,12 +27,12 @@ def test_a_log_has_one_plain_line_for_each_thing_that_matters(landing_repo, repo
     ]
 
 
-def test_a_terminal_shows_each_goal_and_the_running_check_with_its_usual_time(landing_repo, repo):
-    landing_repo.govern(f"echo 'tests [ 40%]'; [ ! -e b ] || {landing_repo.hold('check')}")
-    landing_repo.land(*branches(repo, "first"))
+def shown_while_held(landing_repo, names, held, pattern):
+    """Land branches at a terminal, and return what it shows until a pattern appears."""
+    repo = landing_repo.repo
     ours, theirs = pty.openpty()
     landing = subprocess.Popen(
-        [PROGRAM, "land", *branches(repo, "a", "b")],
+        [PROGRAM, "land", *branches(repo, *names)],
         cwd=repo.path,
         env={**os.environ, "TERM": "xterm"},
         stdin=subprocess.DEVNULL,
@@ -42,10 +42,9 @@ def test_a_terminal_shows_each_goal_and_the_running_check_with_its_usual_time(la
     landing_repo.children.append(landing)
     os.close(theirs)
     shown = ""
-    while not re.search(r"g3 b .*check test: \d+ s, usually \d+ s \| tests \[ 40%\]", shown):
+    while not re.search(pattern, shown):
         shown += os.read(ours, 4096).decode(errors="replace")
-    assert re.search(r"g2 a .*in a batch, which is being checked at g3", shown)
-    landing_repo.release("check")
+    landing_repo.release(held)
     while landing.poll() is None:
         try:
             os.read(ours, 4096)
@@ -53,3 +52,18 @@ def test_a_terminal_shows_each_goal_and_the_running_check_with_its_usual_time(la
             break
     assert landing.wait() == 0
     os.close(ours)
+    return shown
+
+
+def test_a_terminal_shows_each_goal_and_the_running_check_with_its_usual_time(landing_repo, repo):
+    landing_repo.govern(f"echo 'tests [ 40%]'; [ ! -e b ] || {landing_repo.hold('check')}")
+    landing_repo.land(*branches(repo, "first"))
+    running = r"g3 b .*check test: \d+ s, usually \d+ s \| tests \[ 40%\]"
+    shown = shown_while_held(landing_repo, ["a", "b"], "check", running)
+    assert re.search(r"g2 a .*in a batch, which is being checked at g3", shown)
+
+
+def test_a_terminal_shows_that_the_set_up_is_running(landing_repo):
+    landing_repo.govern(workspace={"setup": landing_repo.hold("setup")})
+    shown = shown_while_held(landing_repo, ["a"], "setup", r"g1 a .*setting up: \d+ s")
+    assert "check test" not in shown

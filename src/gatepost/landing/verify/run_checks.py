@@ -251,7 +251,6 @@ class CandidateChecks:
     def _run(self, names: list[str], again: str = "") -> list[Checked]:
         """Run checks up to the first that fails. No result is reused for the one named `again`."""
         context = self.context
-        candidate = self.candidate
         reusable = self._reusable(names, again)
         done: list[Checked] = []
         with ExitStack() as stack:
@@ -263,14 +262,24 @@ class CandidateChecks:
                     context.require_budget(self.goal)
                     if prepared is None:
                         checkout = stack.enter_context(context.checkouts.borrow("check"))
-                        prepared = context.checkouts.prepare(
-                            checkout, candidate.commit, context.policy, self.stop, candidate.base
-                        )
+                        prepared = self._prepare(checkout)
                     checked = self._check(name, checkout, prepared, done)
                 done.append(checked)
                 if not checked.result.passed:
                     break
         return done
+
+    def _prepare(self, checkout: Checkout) -> checks.Prepared:
+        """Make a checkout ready for the checks. A set-up can take minutes, so watchers see it run."""
+        context = self.context
+        candidate = self.candidate
+        with ExitStack() as stack:
+            if context.policy.workspace.setup:
+                state = context.clone.state
+                stack.enter_context(live_output.kept(state, self.goal.id, live_output.SET_UP))
+            return context.checkouts.prepare(
+                checkout, candidate.commit, context.policy, self.stop, candidate.base
+            )
 
     def _reusable(self, names: list[str], again: str) -> dict[str, HistoryEntry]:
         """Return the recorded results that spare a run, by the check's name.

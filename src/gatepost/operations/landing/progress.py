@@ -125,6 +125,8 @@ class TrainProgress:
             self._show_live(row, detail)
 
     def _describe(self, check: live_output.RunningCheck, seconds: float) -> str:
+        if check.check == live_output.SET_UP:
+            return f"setting up: {seconds:.0f} s"
         text = f"check {check.check}: {seconds:.0f} s"
         usual = self._times_of(check.check)
         if usual:
