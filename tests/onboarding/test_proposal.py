@@ -94,6 +94,22 @@ def test_a_folder_that_looks_like_an_option_can_be_entered(proposed):
         ({"Makefile": "test := 1\nall: a\ncheck: all\ndeploy:\n"}, ["", "make check"]),
         (
             {
+                "CMakeLists.txt": "IF (MY_BUILD_TESTS)\r\n  ENABLE_TESTING()\r\nENDIF()\r\n",
+                "test/CMakeLists.txt": "add_test(NAME a COMMAND a)",
+            },
+            [
+                "",
+                "cmake -B build -DMY_BUILD_TESTS=ON && cmake --build build"
+                " && ctest --test-dir build --output-on-failure --no-tests=error",
+            ],
+        ),
+        (
+            {"CMakeLists.txt": "include(CTest)\n# add_test(NAME a COMMAND a)\n"},
+            ["", "cmake -B build && cmake --build build"],
+        ),
+        ({"CMakeLists.txt": "project(a)", "Makefile": "test:\n"}, ["", "make test"]),
+        (
+            {
                 "my web/package.json": package(test="x"),
                 "api/go.mod": "",
                 "examples/Cargo.toml": "x",

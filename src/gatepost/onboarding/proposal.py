@@ -86,6 +86,11 @@ def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchai
             taken.add("build")
         remaining = {name: check for name, check in make.checks.items() if name not in taken}
         found.append(replace(make, checks=remaining))
+    # Beside another toolchain, CMake usually builds an extension that the other one tests.
+    if not any(toolchain.checks for toolchain in found):
+        cmake = toolchains.cmake(top)
+        if cmake:
+            found.append(cmake)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Proposals for Node, Rust, Go and Make."""
+"""Proposals for Node, Rust, Go, Make and CMake."""
 
 import re
 
@@ -33,6 +33,11 @@ _INSTALLS = {
 }
 # npm's placeholder, and scripts that never end or that rewrite the files under test.
 _UNFIT = re.compile(r"no test specified|--watch(All)?(?![=\w])|--fix\b|--write\b")
+_CMAKE_COMMENT = re.compile(r"#.*")
+_CMAKE_ENABLES_TESTS = re.compile(r"\benable_testing\s*\(|\binclude\s*\(\s*CTest\b", re.IGNORECASE)
+_CMAKE_ADDS_TEST = re.compile(r"(add_tests?|_discover_tests)\s*\(", re.IGNORECASE)
+# A variable that decides whether the tests are built, such as `if(FOO_BUILD_TESTS)`.
+_CMAKE_TEST_SWITCH = re.compile(r"\b(?i:if)\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE)_TEST(?:S|ING)?)\s*\)")
 
 
 class _Package(Struct, rename="camel"):
@@ -115,3 +120,26 @@ def make(project: Project) -> Toolchain | None:
         if target in targets and not {"test", "build"} & checks.keys():
             checks[name] = Check(f"make {target}")
     return Toolchain("make", checks) if checks else None
+
+
+def cmake(project: Project) -> Toolchain | None:
+    """Propose a build, followed by CTest if the project registers tests.
+
+    The build folder is not kept, since its cache would override an option that a candidate changes.
+    """
+    top = _cmake_code(project, "CMakeLists.txt")
+    if not top:
+        return None
+    switches = sorted(set(_CMAKE_TEST_SWITCH.findall(top)))
+    options = "".join(f" -D{switch}=ON" for switch in switches)
+    build = f"cmake -B build{options} && cmake --build build"
+    scripts = (name for name in project.files if name.endswith(("CMakeLists.txt", ".cmake")))
+    adds_tests = any(_CMAKE_ADDS_TEST.search(_cmake_code(project, name)) for name in scripts)
+    if adds_tests and _CMAKE_ENABLES_TESTS.search(top):
+        test = "ctest --test-dir build --output-on-failure --no-tests=error"
+        return Toolchain("cmake", {"test": Check(f"{build} && {test}")})
+    return Toolchain("cmake", {"build": Check(build)})
+
+
+def _cmake_code(project: Project, name: str) -> str:
+    return _CMAKE_COMMENT.sub("", project.read(name))
