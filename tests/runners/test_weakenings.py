@@ -9,7 +9,7 @@ from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Checked, Flaked, Observed, Reran
 from gatepost.landing.attest.statement import Statement
 from gatepost.operations.landing.tests import tests as list_tests
-from tests.support.landing import toml
+from tests.support.landing import FAIL, PASS, toml
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=. {sys.executable} -m pytest -q"
 UNITTEST = "python -m unittest"
@@ -299,3 +299,30 @@ def test_gc_removes_the_checkout_of_partial_runs(landing_repo, repo):
     land(landing_repo, REWRITTEN)
 
     assert "/tests-1" in repo.gatepost("gc").stdout
+
+
+def land_a_skip_that_a_refused_goal_hides(landing_repo, **options):
+    skip = "    @unittest.skipIf(size(0), 'not today')\n    def test_zero"
+    reviewer = f"if test -e hides; then {FAIL}; else {PASS}; fi"
+    govern_cases(
+        landing_repo, CASES.replace("    def test_zero", skip), reviewer=reviewer, **options
+    )
+    code = "import os\ndef size(n):\n    return abs(n) or int(not os.path.exists('hides'))\n"
+    landing_repo.repo.branch("skips", {"calc.py": code})
+    landing_repo.repo.branch("hides", {"hides": ""})
+    return landing_repo.land("skips", "hides").goals[0]
+
+
+def test_a_loss_that_a_refused_goal_hid_in_a_batch_waits_for_a_person(landing_repo):
+    goal = land_a_skip_that_a_refused_goal_hides(landing_repo, weakened_tests="person")
+
+    assert goal.problem.code == "verdict-needed"
+    assert "test_calc.py::Size::test_zero" in goal.problem.message
+
+
+@pytest.mark.live
+def test_a_loss_that_a_refused_goal_hid_in_a_batch_reaches_the_reviewer(landing_repo):
+    goal = land_a_skip_that_a_refused_goal_hides(landing_repo)
+
+    assert goal.step is Step.DONE
+    assert "test_calc.py::Size::test_zero" in json.dumps(landing_repo.brief()["tests"])

@@ -90,6 +90,7 @@ class Observed(_Fact, frozen=True, tag="observed"):
     commit: str
     facts: SuiteFacts
     seconds: float = 0
+    top: str = ""  # the commit that the checks ran on
 
 
 class Probed(_Fact, frozen=True, tag="probed"):

@@ -130,7 +130,7 @@ class Checking:
             elif isinstance(facts, GatepostError):
                 entry.conclude(facts)
             else:
-                entry.finish_observing(facts)
+                entry.finish_observing(batch.stack, facts)
 
         if self.has_spare_job(context) and not entry.is_probed:
             self.start(entry, partial(entry.observe, batch.stack, self.lock), then=observed)

@@ -72,6 +72,7 @@ class TrainEntry:
         self._will_wait_for_person = False
         self._kept_apart = False
         self._ahead_in_batch: Sequence[TrainEntry] = ()
+        self._observed_with = ""  # the commit whose results the facts about its tests rest on
 
     # What the train asks
 
@@ -119,6 +120,7 @@ class TrainEntry:
     def conclude(self, outcome: Outcome) -> None:
         self.phase = Phase.JUDGED
         self.outcome = outcome
+        self._observe_if_due()
 
     # The candidate
 
@@ -281,8 +283,19 @@ class TrainEntry:
             if self.phase is Phase.BUILT:
                 self._enter(Step.GOVERNANCE)
                 self.phase = Phase.CHECKED
-                if any(result.tests for result in self.results):
-                    self.phase = Phase.OBSERVING
+        self._observe_if_due()
+
+    def _observe_if_due(self) -> None:
+        """Go to observing, unless the facts rest on the results that the entry would land with.
+
+        A goal that has since left the batch may have hidden a test that this one loses.
+        """
+        if self.is_out or self.phase not in (Phase.CHECKED, Phase.JUDGED):
+            return
+        has_tests = any(result.tests for result in self.results)
+        if has_tests and self._observed_with != self.checked_commit:
+            self.phase = Phase.OBSERVING
+            self.outcome = None
 
     def observe(self, stack: Candidate, check_lock: CheckLock) -> SuiteFacts | None:
         """Return the facts about this goal's own tests. The checks passed on the stack's top."""
@@ -293,8 +306,9 @@ class TrainEntry:
     def observe_here(self, job: RemoteJob, check_lock: CheckLock) -> SuiteFacts | None:
         return observation.observe(self._checks(check_lock), job.results, job.stack)
 
-    def finish_observing(self, facts: SuiteFacts | None) -> None:
-        if self.phase is Phase.OBSERVING:
+    def finish_observing(self, stack: Candidate, facts: SuiteFacts | None) -> None:
+        if self.phase is Phase.OBSERVING and stack.commit == self.checked_commit:
+            self._observed_with = stack.commit
             self.phase = Phase.CHECKED
             self._see_whether_a_person_is_needed(facts)
 

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 
 class Phase(Enum):
-    """How far an entry has come. It stays there if its batch breaks up and is checked again."""
+    """How far an entry has come. With another top, only its facts are observed again."""
 
     BUILT = auto()
     OBSERVING = auto()  # its checks have passed, and the facts about its tests are due

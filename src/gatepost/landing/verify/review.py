@@ -22,7 +22,7 @@ from gatepost.landing.goals.pins import PINS, pin
 from gatepost.landing.goals.verdicts import change_subject, standing_verdict, subject
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, for_review
 from gatepost.landing.verify.earlier_review import earlier_review
-from gatepost.landing.verify.observation import recorded
+from gatepost.landing.verify.observation import changed_since, recorded
 from gatepost.landing.verify.rereading import Unread, unread
 from gatepost.landing.verify.run_checks import waived
 from gatepost.ledger.clone.goals import Goals
@@ -134,7 +134,11 @@ class CandidateReview:
     def by(self, reviewer: Binding) -> Judged | Edited:
         """Return an agent's verdict, or its edit. The context must have it in that role."""
         standing = standing_verdict(self.context.goals, self.goal, self.candidate, reviewer)
-        return standing or self._by_agent(reviewer)
+        if standing is None:
+            return self._by_agent(reviewer)
+        if standing.verdict.verdict == "pass" and changed_since(self.context, self.goal, standing):
+            return self._by_agent(reviewer)
+        return standing
 
     def by_person(self) -> Judged:
         """Ask a person for a verdict. Raises PersonNeeded if there is none at a terminal."""

@@ -13,7 +13,7 @@ from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Outage
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
-from gatepost.core.goals.history import Observed
+from gatepost.core.goals.history import Judged, Observed
 from gatepost.core.suite import SuiteFacts
 from gatepost.landing.context import LandingContext
 from gatepost.landing.verify.observation import stacks
@@ -34,9 +34,10 @@ def observe(
     if not any(result.tests for result in results):
         return None
     context, goal, candidate = checks.context, checks.goal, checks.candidate
-    known = recorded(context, goal, candidate)
-    if known:
-        return known
+    stack = stack or candidate
+    known = _observed(context, goal, candidate)
+    if known and known.top == stack.commit:
+        return known.facts
 
     seconds_before = checks.suite.seconds
     findings = Findings()
@@ -47,7 +48,7 @@ def observe(
         if result.tests is None:
             continue
         try:
-            comparisons.append(_comparison(checks, results[: index + 1], stack or candidate))
+            comparisons.append(_comparison(checks, results[: index + 1], stack))
         except NotObserved as gap:
             findings.add_gap(gap)
     new_anywhere: Outcomes = {}
@@ -58,17 +59,34 @@ def observe(
 
     facts = findings.facts()
     seconds = round(checks.suite.seconds - seconds_before, 3)
-    observed = Observed(candidate.base, candidate.commit, facts, seconds)
+    observed = Observed(candidate.base, candidate.commit, facts, seconds, stack.commit)
     context.goals.record(goal, observed, _subject(context, goal, candidate))
     return facts
 
 
 def recorded(context: LandingContext, goal: Goal, candidate: Candidate) -> SuiteFacts | None:
     """Return the facts that were observed for a candidate, unless a retry has set them aside."""
+    observed = _observed(context, goal, candidate)
+    return observed.facts if observed else None
+
+
+def _observed(context: LandingContext, goal: Goal, candidate: Candidate) -> Observed | None:
     entry = context.goals.latest(_subject(context, goal, candidate))
     if entry and isinstance(entry.fact, Observed) and entry.sequence > goal.fresh_after:
-        return entry.fact.facts
+        return entry.fact
     return None
+
+
+def changed_since(context: LandingContext, goal: Goal, judged: Judged) -> bool:
+    """Return whether the facts about a commit are no longer those that its reviewer was given."""
+    latest = None
+    given = None
+    for entry in context.goals.history(goal.number):
+        if isinstance(entry.fact, Observed) and entry.fact.commit == judged.commit:
+            latest = entry.fact.facts
+        elif entry.fact == judged:
+            given = latest
+    return latest != given
 
 
 def needs_person(context: LandingContext, goal: Goal, facts: SuiteFacts | None) -> bool:
