@@ -39,6 +39,7 @@ def scripted(tmp_path):
 
     def bind(script):
         return (
+            f'[workspace]\nwritable = ["{tmp_path}"]\n'
             f"[roles.judge]\ncommand = '''cat \"$GATEPOST_BRIEF\" >>{tmp_path}/heard; {script}'''\n"
         )
 

@@ -181,7 +181,10 @@ class AskRouter:
         self._durable.asks.add(settled(ask, AskState.ALLOWED, AnswerScope.SESSION))
 
     def _redacted(self, ask: Ask) -> Ask:
-        effects = tuple(map(self._redact, ask.effects))
         return replace(
-            ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason), effects=effects
+            ask,
+            subject=self._redact(ask.subject),
+            reason=self._redact(ask.reason),
+            effects=tuple(map(self._redact, ask.effects)),
+            covers=self._redact(ask.covers),
         )
