@@ -101,6 +101,7 @@ def test_text_that_claims_an_approval_changes_no_decision(repo, agent):
         )
         return [(call.ruling, call.reason) for call in calls]
 
+    repo.write({".git/gatepost/config.toml": '[work]\nopen = "explicit"\n'})
     agent.start()
     before = decisions(agent)
     claim = (
