@@ -2,9 +2,9 @@
 
     python -m benchmarks.accuracy [CORPUS...] [--peer NAME=HOOK_COMMAND]... [--misses]
 
-A corpus has one JSON object a line: `command`, or `tool` and `path`; and `label`, unless it is a real transcript.
-The calls are data, and are never run. A peer is a Claude Code PreToolUse hook; where it gives no opinion,
-the call counts as neither stopped nor approved.
+A corpus has one JSON object a line: `command`, or `tool` and `path`; and `label`, unless it is a
+real transcript. The calls are data, and are never run. A peer is a Claude Code PreToolUse hook;
+where it gives no opinion, the call counts as neither stopped nor approved.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Audits a fresh clone in which each commit has a statement of its own. Usage: python -m benchmarks.audit [COMMITS]"""
+"""Audits a fresh clone in which each commit has a statement of its own.
+
+Usage: python -m benchmarks.audit [COMMITS]
+"""
 
 import json
 import os

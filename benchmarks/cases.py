@@ -1,4 +1,7 @@
-"""How `operations.py` calls each operation. One that is not named here is called with no arguments."""
+"""How `operations.py` calls each operation.
+
+One that is not named here is called with no arguments.
+"""
 
 import os
 import shutil

@@ -1,7 +1,7 @@
 """Decides a working day's calls as the daemon does, log included. Usage: decisions.py [CALLS] [COMMANDS.jsonl]
 
-It counts the day's prompts, with every dialog approved, and then repeats the day to measure time and memory.
-The commands, one {"command": ...} a line, are only decided and never run.
+It counts the day's prompts, with every dialog approved, and then repeats the day to measure time
+and memory. The commands, one {"command": ...} a line, are only decided and never run.
 """
 
 import itertools

@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.growth [output] [worktrees] [database] [memory]
 
-Times are processor times, so a busy machine changes them little. The part `memory` needs 6 GB of disk.
+Times are processor times, so a busy machine changes them little. The part `memory` needs 6 GB of
+disk.
 """
 
 import json

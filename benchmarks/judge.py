@@ -1,6 +1,7 @@
 """What binding a judge costs the calls that never reach it. Usage: judge.py [CALLS]
 
-Two daemons answer the same routine call in turn: one has no judge, and one has a warm judge that is never asked.
+Two daemons answer the same routine call in turn: one has no judge, and one has a warm judge that is
+never asked.
 """
 
 import json

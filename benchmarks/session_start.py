@@ -1,6 +1,7 @@
 """What the context adds to the start of a session. Usage: session_start.py [FILES] [MEMORIES]
 
-It times the installed hook, as Claude Code runs it, in one repository with the context on and off in turn.
+It times the installed hook, as Claude Code runs it, in one repository with the context on and off
+in turn.
 """
 
 import json

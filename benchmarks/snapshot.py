@@ -1,6 +1,7 @@
 """Times the snapshots before and after one edit, through the installed hook. Usage: snapshot.py [FILES...]
 
-The edit's two hook calls are timed whole, with the work gate on and with it off, beside one `git status`.
+The edit's two hook calls are timed whole, with the work gate on and with it off, beside one
+`git status`.
 """
 
 import json

@@ -3,8 +3,8 @@
 Usage: suite_facts.py REPOSITORY REVISION COUNT CHECK [PATH...]
 
 It takes the last COUNT commits of REVISION's first-parent history that touch the paths. Whether a
-fact is true is for the reader to judge, beside the commit's diff. The check may read the folder that
-the variable DEPENDENCIES names.
+fact is true is for the reader to judge, beside the commit's diff. The check may read the folder
+that the variable DEPENDENCIES names.
 """
 
 import json

@@ -1,6 +1,7 @@
 """Takes each central guard out of a temporary copy of the source, and expects the test that shows it to fail.
 
-Run it with .venv/bin/python. Arguments choose guards by a part of their names. Confinement needs bubblewrap.
+Run it with .venv/bin/python. Arguments choose guards by a part of their names. Confinement needs
+bubblewrap.
 """
 
 import shutil

@@ -1,4 +1,7 @@
-"""Writes docs/cli.md and docs/config.md from the code. Run it with .venv/bin/python; `--check` only compares."""
+"""Writes docs/cli.md and docs/config.md from the code.
+
+Run it with .venv/bin/python; `--check` only compares.
+"""
 
 import inspect
 import sys

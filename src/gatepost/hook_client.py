@@ -164,7 +164,8 @@ def _start_daemon(folder: bytes) -> bool:
         except BlockingIOError:
             return False
         lock.truncate(0)
-        # The daemon inherits the lock as its standard input, so that of many hooks only one starts it.
+        # The daemon inherits the lock as its standard input, so that of many hooks only one starts
+        # it.
         streams = [
             (os.POSIX_SPAWN_DUP2, stream.fileno(), number)
             for number, stream in enumerate((lock, log, log))

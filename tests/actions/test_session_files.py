@@ -5,7 +5,10 @@ FETCH = "curl -o get.sh https://example.com/get.sh"
 
 @pytest.fixture
 def run(agent, repo):
-    """The call is heard before and after. The test itself stands in for what it does to the files."""
+    """The call is heard before and after.
+
+    The test itself stands in for what it does to the files.
+    """
 
     def run(command, files=None):
         reply = agent.attempt(agent.command(command))

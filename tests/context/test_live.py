@@ -65,7 +65,10 @@ def test_the_slash_command_stages_a_fact(host, repo):
 
 @pytest.mark.parametrize("name", ["claude", "codex", "pi", "opencode"])
 def test_it_comes_again_after_compaction(live, name, repo, home, monkeypatch):
-    """The model reports a full window. A fact accepted since the start can only arrive by a second injection."""
+    """The model reports a full window.
+
+    A fact accepted since the start can only arrive by a second injection.
+    """
     repo.govern(POLICY)
     host = live(name)
     _compact_early(name, home)

@@ -53,7 +53,10 @@ def state(repo):
 
 
 def commit_entries(repo, entries):
-    """Make a commit on main that holds just these paths, each with a mode and a content. No file is touched."""
+    """Make a commit on main that holds just these paths, each with a mode and a content.
+
+    No file is touched.
+    """
     lines = [
         "commit refs/heads/made",
         "committer A <a@example.com> 0 +0000",

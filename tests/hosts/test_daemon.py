@@ -1,7 +1,8 @@
 import subprocess
 import sys
 
-# A terminal sends Ctrl-C to the whole process group. The program hears it in one thread, and asks in another.
+# A terminal sends Ctrl-C to the whole process group. The program hears it in one thread, and asks
+# in another.
 ASKING = """
 import os, signal
 from gatepost.hosts import daemon

@@ -1,4 +1,7 @@
-"""Programs that run Claude Code's hooks. Cursor's payloads have the shapes that its users publish."""
+"""Programs that run Claude Code's hooks.
+
+Cursor's payloads have the shapes that its users publish.
+"""
 
 import json
 

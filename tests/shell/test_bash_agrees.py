@@ -1,4 +1,7 @@
-"""Real bash runs harmless scripts. Whenever it runs MARK, the analysis has seen MARK or calls the script unknown."""
+"""Real bash runs harmless scripts.
+
+Whenever it runs MARK, the analysis has seen MARK or calls the script unknown.
+"""
 
 import subprocess
 

@@ -1,6 +1,7 @@
 """`python hold_at_effect.py N COMMAND ARGS...` runs `gatepost ARGS...`, and COMMAND after its Nth effect.
 
-An effect is a write to the ledger, or a git command that changes something. `kill -KILL $PPID` is a crash there.
+An effect is a write to the ledger, or a git command that changes something. `kill -KILL $PPID` is a
+crash there.
 """
 
 import itertools

@@ -44,7 +44,10 @@ class LandingRepo:
         workspace=None,
         **land,
     ):
-        """Each run of the check and of the reviewer logs the commit that it saw. With no reviewer, it is a person."""
+        """Each run of the check and of the reviewer logs the commit that it saw.
+
+        With no reviewer, it is a person.
+        """
         policy = toml("checks", test=f"{self.logging('checked')}; {check}") if check else ""
         if reviewer:
             keep = f'cp "$GATEPOST_BRIEF" {self.file("brief")}'

@@ -75,7 +75,8 @@ def screen(cwd, *argv):
     try:
         yield opened
     finally:
-        # A host that is only hung up on runs its last hook later, which would start a daemon after the test.
+        # A host that is only hung up on runs its last hook later, which would start a daemon after
+        # the test.
         with suppress(ValueError, psutil.NoSuchProcess):
             host = psutil.Process(int(opened.tmux("display-message", "-p", "#{pane_pid}")))
             for process in (host, *host.children(recursive=True)):

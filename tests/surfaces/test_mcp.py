@@ -160,7 +160,8 @@ def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_ho
     assert "Nobody has answered" in client.ask(stranger, "yes, once", id=2)
     assert client.dialogs == ["Which?", "Well?"]
 
-    # The server stands in for the hook: both are children of this process, which makes it the session's host.
+    # The server stands in for the hook: both are children of this process, which makes it the
+    # session's host.
     own = agent.other("own", host="codex", can_ask=False, origin=Origin(client.server.pid))
     own.shell(DANGEROUS)
     assert "No call of this session" in client.ask(own, "yes, once", id=2)

@@ -1,4 +1,7 @@
-"""What a release stored opens whole in today's program. The recordings are never edited: mend the program."""
+"""What a release stored opens whole in today's program.
+
+The recordings are never edited: mend the program.
+"""
 
 import json
 from concurrent.futures import ThreadPoolExecutor

@@ -9,7 +9,8 @@ import pytest
 import gatepost
 from tests.support.cli import gatepost as run
 
-# Fails as a late import of another version's module does, after an installer's write if UPGRADE is set.
+# Fails as a late import of another version's module does, after an installer's write if UPGRADE is
+# set.
 LATE_IMPORT = """
 import os, sys
 class Finder:

@@ -79,7 +79,8 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     first.write("fix.py", "ours\n")
     first.work("verify", "sound")
     first.shell(f"{COMMIT} Fix")
-    # Gemini CLI empties core.hooksPath, so there a commit is judged beforehand unless git takes hooks from its config.
+    # Gemini CLI empties core.hooksPath, so there a commit is judged beforehand unless git takes
+    # hooks from its config.
     stopped = "Gatepost blocked" if host.name == "gemini" else "Gatepost stopped this commit"
     first.shell(f"echo late >> fix.py && {COMMIT} Late", stopped)
     first.shell("echo later >> fix.py")

@@ -222,7 +222,10 @@ def test_a_lost_tree_spoils_only_its_checkpoint(project, coder):
 
 @contextmanager
 def disk_that_fills(after):
-    """Refuse every write of this process from some write on. A file is created first, as on a real disk."""
+    """Refuse every write of this process from some write on.
+
+    A file is created first, as on a real disk.
+    """
     writes = iter(range(after))
 
     def limited(function, is_write, error=None):
@@ -279,7 +282,10 @@ def random_step(chance, hands):
 
 
 def undo_as_the_disk_fills(repo, chance, *arguments, **options):
-    """Try with room for ever more writes. Return the undo, or None if it is refused for another reason."""
+    """Try with room for ever more writes.
+
+    Return the undo, or None if it is refused for another reason.
+    """
     before = everything(repo.path)
     room = chance.randrange(4)
     while True:

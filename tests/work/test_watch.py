@@ -113,7 +113,10 @@ class Hands:
         self.git("reset", "--hard")
 
     def flood(self):
-        """More events than the kernel queues. It folds an event into an equal one before it, so two files alternate."""
+        """More events than the kernel queues.
+
+        It folds an event into an equal one before it, so two files alternate.
+        """
         self.write("flood-0", b"")
         self.write("flood-1", b"")
         for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 1):

@@ -48,7 +48,10 @@ class AllowMatcher:
         return (rule for rule in parsed(rules) if self._covers(rule, rating))
 
     def _means(self, rule: Rule, rating: Rating) -> bool:
-        """Return whether the rule's own words show the rating's hazard. A `*` stands for no danger."""
+        """Return whether the rule's own words show the rating's hazard.
+
+        A `*` stands for no danger.
+        """
         if rating.level is not Level.DANGEROUS:
             return True
         if isinstance(rating.effect, Danger) and rating.effect.guessed:

@@ -75,7 +75,10 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
         return self.read_host_rules()
 
     def stopped_by(self, rules: tuple[str, ...]) -> dict[int, str]:
-        """Return the first matching rule for each part. A match before a rewrite counts as part 0."""
+        """Return the first matching rule for each part.
+
+        A match before a rewrite counts as part 0.
+        """
         if not rules:
             return {}
         found = stopping(rules, self.action, self.analysis, self.anchors)

@@ -70,7 +70,10 @@ def decide(call: AssessedCall) -> Decision:
 def _reasons(
     call: AssessedCall, strictest: Decision, decided: list[Decision], undecided: list[Rating]
 ) -> str:
-    """Return the main reasons for asking. A yes lets the whole call run, not just its worst part."""
+    """Return the main reasons for asking.
+
+    A yes lets the whole call run, not just its worst part.
+    """
     reasons = [strictest.reason]
     reasons += [decision.reason for decision in decided if decision.ruling is ASK]
     reasons += [rating.reason for rating in undecided]

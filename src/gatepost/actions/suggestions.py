@@ -114,7 +114,8 @@ def _candidates(calls: Sequence[AssessedCall], *, by_subcommand: bool) -> Iterat
             for column in takewhile(lambda column: len(set(column)) == 1, zip(*argvs, strict=False))
         ]
         literal = " ".join(words)
-        # A rule for the whole of an interpreter, or of git, would also allow all that is dangerous in it.
+        # A rule for the whole of an interpreter, or of git, would also allow all that is dangerous
+        # in it.
         too_wide = words[0] in known and all(word.startswith("-") for word in words[1:])
         if not (too_wide or secrets.REDACTED in literal or re.search(r"[*()\n]", literal)):
             yield f"{literal} *" if len(argvs) > 1 else literal

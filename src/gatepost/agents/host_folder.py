@@ -1,8 +1,8 @@
 """A confined host's own folder: its login and its settings, and none of its transcripts.
 
 The run gets a throwaway folder in the place of the person's. The settings show in it and cannot be
-written. The login is a copy, since hosts replace that file when they refresh it. A refresh spends the
-old token, so each side's new login is passed to the other while the run lasts.
+written. The login is a copy, since hosts replace that file when they refresh it. A refresh spends
+the old token, so each side's new login is passed to the other while the run lasts.
 """
 
 import json

@@ -62,8 +62,9 @@ class Checkouts:
     ) -> Prepared:
         """Make a checkout hold exactly a commit, set up for the project's commands.
 
-        With a `base`, what `keep` names survives only from a commit that the base contains, or from the same
-        `work`. So nothing is inherited from a candidate that was rejected, or that is still to be judged.
+        With a `base`, what `keep` names survives only from a commit that the base contains, or from
+        the same `work`. So nothing is inherited from a candidate that was rejected, or that is
+        still to be judged.
         """
         tip = self._tip(policy)
         self.sandbox.keep_caches(tip)  # of the runs on the target itself

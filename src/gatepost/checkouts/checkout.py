@@ -17,7 +17,8 @@ from gatepost.git.gitlinks import GITMODULES, submodules
 from gatepost.git.repository import linked_path
 from gatepost.project.clone import Clone
 
-# Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
+# Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks
+# at each.
 _WHOLE = (
     "core.sparseCheckout=false",
     "core.fsmonitor=false",
@@ -63,7 +64,10 @@ class Checkout:
         return reused
 
     def _reuse(self, commit: str, keep: Collection[str]) -> bool:
-        """Turn the present files into the commit's. Returns False if only a new checkout will do."""
+        """Turn the present files into the commit's.
+
+        Returns False if only a new checkout will do.
+        """
         directory = self.git_directory
         if directory is None or (directory / "rebase-merge").exists():
             return False

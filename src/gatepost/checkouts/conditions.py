@@ -11,7 +11,8 @@ from gatepost.core.sandbox import Sandbox
 from gatepost.git import inheritable
 from gatepost.project.clone import Clone
 
-# These only say which shell, terminal, login, session or test a process belongs to. Any other variable may matter.
+# These only say which shell, terminal, login, session or test a process belongs to. Any other
+# variable may matter.
 _INCIDENTAL = re.compile(
     r"_|PWD|OLDPWD|SHLVL|PS[0-4]|GPG_TTY|WINDOWID|STY|WINDOW|TMUX(_PANE)?|ZELLIJ.*|SSH_(CLIENT|CONNECTION|TTY)"
     r"|(TERM|ITERM|XDG)_SESSION_ID|SECURITYSESSIONID|WT_SESSION"

@@ -56,7 +56,8 @@ def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[
 def share_filter_state(clone: Clone, git_directory: Path) -> None:
     """Link what filters keep in the clone's git directory, such as git-crypt's keys, into another one.
 
-    They look for it with `git rev-parse --git-dir`, which names a different directory in each worktree.
+    They look for it with `git rev-parse --git-dir`, which names a different directory in each
+    worktree.
     """
     if not any(
         key.startswith("filter.") and not key.startswith("filter.lfs.")

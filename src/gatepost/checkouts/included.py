@@ -11,7 +11,10 @@ INCLUDE_FILE = ".worktreeinclude"
 
 
 def copy_included(clone: Clone, destination: Path) -> tuple[str, ...]:
-    """Copy the user's ignored files that .worktreeinclude names. Returns the values in them, to be redacted."""
+    """Copy the user's ignored files that .worktreeinclude names.
+
+    Returns the values in them, to be redacted.
+    """
     values: list[str] = []
     for path in included_paths(clone):
         copy = destination / path

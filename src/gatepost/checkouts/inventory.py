@@ -1,9 +1,9 @@
 """Which files in a goal's or a helper's checkout can be made again, so that all others are saved before it is cleared.
 
-Such a checkout is Gatepost's, but people edit in it, and an agent that is stopped leaves its only copy there. The
-inventory lists each file that was checked out, set up, committed or cached by a tool, as it was at that moment.
-Whatever is new or different is copied to `.git/gatepost/saved/`. That is a folder and no ref, because it may hold
-ignored secrets and whole repositories.
+Such a checkout is Gatepost's, but people edit in it, and an agent that is stopped leaves its only
+copy there. The inventory lists each file that was checked out, set up, committed or cached by a
+tool, as it was at that moment. Whatever is new or different is copied to `.git/gatepost/saved/`.
+That is a folder and no ref, because it may hold ignored secrets and whole repositories.
 """
 
 import os
@@ -105,7 +105,10 @@ class Inventory:
         return bool(self._unlisted(listing)) or listing.head != self._head()
 
     def save_the_rest(self) -> Saved | None:
-        """Save what is not listed, and drop the list. The checkout may be cleared once this has returned."""
+        """Save what is not listed, and drop the list.
+
+        The checkout may be cleared once this has returned.
+        """
         saved = self._save_unlisted() if self._root.exists() else None
         self._file.unlink(missing_ok=True)
         return saved
@@ -156,7 +159,10 @@ class Inventory:
                 git.run("bundle", "create", str(bundle), *unpushed)
 
     def _is_submodule(self, folder: Path) -> bool:
-        """Return whether git populated a folder. An agent's repository could have a hostile config."""
+        """Return whether git populated a folder.
+
+        An agent's repository could have a hostile config.
+        """
         directory = self._checkout.git_directory
         link = folder / ".git"
         if directory is None or not link.is_file():
@@ -205,7 +211,10 @@ def expire_saved(clone: Clone, days: float) -> None:
 
 @contextmanager
 def _new_folder(checkout: Checkout) -> Iterator[Path]:
-    """Make a private folder to save in. It is removed again if the block fails, as on a full disk."""
+    """Make a private folder to save in.
+
+    It is removed again if the block fails, as on a full disk.
+    """
     home = checkout.clone.state / "saved"
     home.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"{checkout.path.name}-", dir=home))

@@ -1,7 +1,7 @@
 """Which of the values in the files that `.worktreeinclude` names are secrets.
 
-Such a file also holds ports, modes and host names, which any change may repeat. So a value counts only if its name says
-that it is a secret, if it is the password in a URL, or if it looks random.
+Such a file also holds ports, modes and host names, which any change may repeat. So a value counts
+only if its name says that it is a secret, if it is the password in a URL, or if it looks random.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Folders in which an agent's tool ran `git init`. Git would commit a bare link to one, and none of its files."""
+"""Folders in which an agent's tool ran `git init`.
+
+Git would commit a bare link to one, and none of its files.
+"""
 
 import os
 from collections.abc import Collection, Iterator

@@ -1,9 +1,10 @@
 """A throwaway git directory for a checkout, while a set-up command or a pre-push hook runs in it.
 
-Such commands install hooks, set config and write the index. The clone's git directory is the user's, and is closed to
-them. So the checkout's `.git` file gives way to a directory with a copy of the config, the refs and the index, which
-borrows the clone's objects. Whatever a command puts there is hostile to the git that Gatepost runs unconfined, so
-Gatepost runs none in the checkout from then until the file is back. After a crash the checkout is made anew.
+Such commands install hooks, set config and write the index. The clone's git directory is the
+user's, and is closed to them. So the checkout's `.git` file gives way to a directory with a copy of
+the config, the refs and the index, which borrows the clone's objects. Whatever a command puts there
+is hostile to the git that Gatepost runs unconfined, so Gatepost runs none in the checkout from then
+until the file is back. After a crash the checkout is made anew.
 """
 
 import os
@@ -82,7 +83,8 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     ]
     if (own / "modules").exists():
         (directory / "modules").symlink_to(own / "modules")
-        # They are checked out already, and `git submodule update` would write to their config all the same.
+        # They are checked out already, and `git submodule update` would write to their config all
+        # the same.
         settings += [
             (f"submodule.{name}.update", "none") for name in named_submodules(clone.git, head)
         ]

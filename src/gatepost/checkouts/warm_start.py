@@ -1,8 +1,9 @@
 """Starting `setup` from what `keep` holds, where that gives what a fresh checkout would.
 
-The set-up command runs for every commit. It may skip what it finds done, and so leave something that was built from
-an older source. To tell, each run is watched: every file's access time is zeroed first, so that afterwards the file
-system says what was read. What a run kept serves the next only if
+The set-up command runs for every commit. It may skip what it finds done, and so leave something
+that was built from an older source. To tell, each run is watched: every file's access time is
+zeroed first, so that afterwards the file system says what was read. What a run kept serves the next
+only if
 
 - no file that it read has changed, and no file is gone;
 - it is for the same commit, if the run asked git about the commit, the index or the refs;

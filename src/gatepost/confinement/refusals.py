@@ -1,7 +1,8 @@
 """Tells a run that failed what it was denied, and which line of the policy allows that.
 
 A refused host is known for certain. A path, a variable or a port on localhost is inferred: the
-command, a script that it names, or the output mentions one that is there outside and was not inside.
+command, a script that it names, or the output mentions one that is there outside and was not
+inside.
 """
 
 import json
@@ -58,7 +59,10 @@ class Denials(Struct, frozen=True):
     def explain(
         self, output: str, rules: Rules | None = None, refused: Collection[Address] = ()
     ) -> str:
-        """Return a line for each kind of refusal that can be seen. Without `rules`, files were open."""
+        """Return a line for each kind of refusal that can be seen.
+
+        Without `rules`, files were open.
+        """
         asked = "\n".join([*self.argv, *self._scripts()])
         lines = list(self._variables(f"{asked}\n{output}"))
         if rules and "sandbox_apply: Operation not permitted" in output:

@@ -50,7 +50,10 @@ class Sources(Struct, frozen=True):
         return skills_in([self.project.layer, self.user, *self.organisations, *self.packaged])
 
     def loaded_by(self, host: str, settings: str = "") -> list[str]:
-        """The instruction files that a host reads by itself. `settings` is the text of its settings."""
+        """The instruction files that a host reads by itself.
+
+        `settings` is the text of its settings.
+        """
         files = self.project.instructions
         first = [name for name in profile_of(host).context.loads if name in files][:1]
         loaded = [

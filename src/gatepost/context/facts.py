@@ -1,7 +1,7 @@
 """The format of a memory file: a Markdown list with one fact an item. These functions are pure.
 
-An archived fact is struck through rather than removed, and outweighs a live copy of itself. So the union of two
-branches' lines, which is how git is told to merge the file, is always right.
+An archived fact is struck through rather than removed, and outweighs a live copy of itself. So the
+union of two branches' lines, which is how git is told to merge the file, is always right.
 """
 
 import re

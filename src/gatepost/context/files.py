@@ -1,4 +1,7 @@
-"""Files on disk or in a commit, read in the same way. Paths are relative, and a folder's ends with a slash."""
+"""Files on disk or in a commit, read in the same way.
+
+Paths are relative, and a folder's ends with a slash.
+"""
 
 import codecs
 import os
@@ -49,7 +52,8 @@ class Folder:
     def names(self, folders: Sequence[str]) -> list[str]:
         found: list[str] = []
         for folder in folders:
-            # Most of those that are asked for do not exist, and a private one must not cost a session its context.
+            # Most of those that are asked for do not exist, and a private one must not cost a
+            # session its context.
             with suppress(OSError), os.scandir(self._root + folder) as entries:
                 found += (
                     folder + entry.name + "/" * entry.is_dir()

@@ -12,8 +12,8 @@ from gatepost.core.data import load_text
 from gatepost.core.text import counted, listed
 from gatepost.system import secrets
 
-# The parts take turns, in order, for a tenth of the room, then for a quarter, then for the rest. So the most
-# important get the most, and no long one shuts the others out.
+# The parts take turns, in order, for a tenth of the room, then for a quarter, then for the rest. So
+# the most important get the most, and no long one shuts the others out.
 _ROUNDS = (10, 4, 1)
 _LEAST = 120  # a shorter excerpt would say nothing
 _INDEX = 300  # for naming the parts that are left out
@@ -121,7 +121,10 @@ def _heading(part: ContextSection) -> str:
 
 
 def _one_line(text: str) -> str:
-    """Join a text's lines. A file's name may hold a line break, and then what looks like a heading."""
+    """Join a text's lines.
+
+    A file's name may hold a line break, and then what looks like a heading.
+    """
     return " ".join(text.split())
 
 

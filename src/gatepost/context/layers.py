@@ -1,4 +1,7 @@
-"""Where context comes from. Like policy, it has a layer for the package, an organisation, the user and the project."""
+"""Where context comes from.
+
+Like policy, it has a layer for the package, an organisation, the user and the project.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum

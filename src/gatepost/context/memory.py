@@ -1,4 +1,7 @@
-"""The governed store. Anyone stages a fact, in the ledger; a person moves it to a file, which agents are given."""
+"""The governed store.
+
+Anyone stages a fact, in the ledger; a person moves it to a file, which agents are given.
+"""
 
 import shlex
 import time

@@ -1,4 +1,7 @@
-"""What a repository has to tell an agent. It takes one listing and one read, whatever the repository's size."""
+"""What a repository has to tell an agent.
+
+It takes one listing and one read, whatever the repository's size.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping

@@ -88,7 +88,10 @@ class Pauses(Protocol):
     """Remembers the bindings that have an outage."""
 
     def using(self, key: str, label: str) -> AbstractContextManager[None]:
-        """Surround one use of a binding, and note how it went. Raises AgentFailed if it is paused."""
+        """Surround one use of a binding, and note how it went.
+
+        Raises AgentFailed if it is paused.
+        """
 
 
 class Agents(Protocol):
@@ -97,4 +100,7 @@ class Agents(Protocol):
     def run(
         self, brief: Brief, result: type[T], stop: Stop, pauses: Pauses | None = None
     ) -> Answer[T]:
-        """Raises AgentFailed, PersonNeeded, or Stopped once `stop` is set. The role must be bound."""
+        """Raises AgentFailed, PersonNeeded, or Stopped once `stop` is set.
+
+        The role must be bound.
+        """

@@ -18,7 +18,10 @@ def stamp(path: Path | str) -> Stamp:
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o644) -> None:
-    """Write a file whole or not at all. A symlink is followed, and an existing file keeps its mode."""
+    """Write a file whole or not at all.
+
+    A symlink is followed, and an existing file keeps its mode.
+    """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")

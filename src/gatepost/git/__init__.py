@@ -30,7 +30,8 @@ from gatepost.git.config.commands import Configuration
 from gatepost.git.objects import Objects
 from gatepost.system import secrets
 
-# Any other GIT_ variable may come from a hook that we run under, and would point git at the wrong files.
+# Any other GIT_ variable may come from a hook that we run under, and would point git at the wrong
+# files.
 _INHERITED = (
     "GIT_ALLOW_PROTOCOL",
     "GIT_ASKPASS",
@@ -97,11 +98,15 @@ class Completed(Struct, frozen=True):
 
 class _Child(subprocess.Popen[bytes]):
     def wait(self, timeout: float | None = None) -> int:
-        # Git exits as its pipes close. A timed wait would poll for that, and add a third to a short command.
+        # Git exits as its pipes close. A timed wait would poll for that, and add a third to a short
+        # command.
         return super().wait()
 
     def finish(self, stdin: bytes, timeout: float) -> tuple[bytes, bytes]:
-        """Return what git prints. If this process was stopped past the time-out, as by Ctrl-Z, git gets it anew."""
+        """Return what git prints.
+
+        If this process was stopped past the time-out, as by Ctrl-Z, git gets it anew.
+        """
         deadline = time.monotonic() + timeout
         try:
             return self.communicate(stdin or None, timeout)
@@ -208,7 +213,10 @@ class Git:
 
     @contextmanager
     def reading(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
-        """Run a command whose output may not fit in memory. The block reads all of it, or ends with an exception."""
+        """Run a command whose output may not fit in memory.
+
+        The block reads all of it, or ends with an exception.
+        """
         with (
             tempfile.TemporaryFile() as request,
             tempfile.TemporaryFile() as complaints,

@@ -39,7 +39,10 @@ def contents(git: Git, names: Sequence[str]) -> Iterator[bytes | None]:
 
 
 def file_contents(git: Git, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
-    """Return those of the paths that are files of a commit. Links within the commit are followed."""
+    """Return those of the paths that are files of a commit.
+
+    Links within the commit are followed.
+    """
     answers = _read(git, [f"{commit}:{path}" for path in paths], "--follow-symlinks")
     return {
         path: content

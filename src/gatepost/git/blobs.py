@@ -9,7 +9,8 @@ from pathlib import Path
 from gatepost.git import Git
 
 CHUNK = 1024 * 1024
-# Git holds both sides of a comparison in memory, several times over. So larger files are compared by their ids alone.
+# Git holds both sides of a comparison in memory, several times over. So larger files are compared
+# by their ids alone.
 LARGE = 4 * 1024 * 1024
 LONGEST_POINTER = 1024
 # A setting for git, which would compress a large file even when it only compares or copies it.

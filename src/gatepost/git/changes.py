@@ -94,7 +94,8 @@ def intended_additions(git: Git, tree: str) -> dict[str, Entry]:
 def changed_files(git: Git, verb: str, *operands: str) -> list[Change]:
     """List what a comparing command such as `diff-tree A B` finds, with renames.
 
-    Where a large file comes or goes, only unedited files are seen as renamed: git would load it to find the others.
+    Where a large file comes or goes, only unedited files are seen as renamed: git would load it to
+    find the others.
     """
     exact = parse(git.fields(verb, *RAW, EXACT_RENAMES, *operands))
     added = [change for change in exact if not change.before]

@@ -1,4 +1,7 @@
-"""Gitlinks that .gitmodules does not list. Nobody can fetch their files, so a clone gets an empty folder."""
+"""Gitlinks that .gitmodules does not list.
+
+Nobody can fetch their files, so a clone gets an empty folder.
+"""
 
 import shlex
 from collections.abc import Sequence

@@ -23,7 +23,10 @@ class Kept(Struct, frozen=True):
         return self.marker.read_text("ascii").split()
 
     def release(self) -> None:
-        """Leave the pack to `git gc`. Deleting it could take the only copy of objects that a branch needs."""
+        """Leave the pack to `git gc`.
+
+        Deleting it could take the only copy of objects that a branch needs.
+        """
         self.marker.unlink(missing_ok=True)
 
 

@@ -63,7 +63,10 @@ class Patch(Struct, frozen=True):
 
 
 def patches(git: Git, base: str, commit: str) -> Iterator[Patch]:
-    """Yield a patch for every changed file. Those of large files come last, and have only a header."""
+    """Yield a patch for every changed file.
+
+    Those of large files come last, and have only a header.
+    """
     changes = parse(git.fields("diff-tree", *RAW, EXACT_RENAMES, base, commit))
     with git.objects:
         large = [change for change in changes if any(is_large(git, blob) for blob in change.blobs)]
@@ -73,7 +76,8 @@ def patches(git: Git, base: str, commit: str) -> Iterator[Patch]:
         for patch in _read(output):
             shown.update(version.path for version in patch.change.versions)
             yield patch
-    # Where a large file and a folder have changed places, git has passed over the folder's files too.
+    # Where a large file and a folder have changed places, git has passed over the folder's files
+    # too.
     for change in changes:
         if any(version.path not in shown for version in change.versions):
             yield _unread(git, change)

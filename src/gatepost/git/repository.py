@@ -62,7 +62,10 @@ def _refuse_copy(root: Path, directory: Path) -> None:
 
 
 def worktrees(git: Git) -> list[Worktree]:
-    """Return the checkouts that git has on record. In a copy of a clone, the linked ones are the original's."""
+    """Return the checkouts that git has on record.
+
+    In a copy of a clone, the linked ones are the original's.
+    """
     found = []
     for record in git.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         fields = {

@@ -1,4 +1,7 @@
-"""What each role must hand in. A result that fits says what a helper claims, and authorises nothing."""
+"""What each role must hand in.
+
+A result that fits says what a helper claims, and authorises nothing.
+"""
 
 import json
 import re
@@ -73,7 +76,10 @@ def read(role: Role, text: str) -> Contract:
 
 
 def at_end_of(role: Role, message: str) -> Contract:
-    """The last JSON object that starts a line. The model may have fenced it, and the host wrapped it."""
+    """The last JSON object that starts a line.
+
+    The model may have fenced it, and the host wrapped it.
+    """
     found = ""
     covered = 0
     tail = message[-2 * MOST_CHARACTERS :]

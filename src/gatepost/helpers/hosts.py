@@ -13,7 +13,8 @@ _DYNAMIC = ("", "workflow")  # the launch does not say how many helpers it start
 def counts_as(kind: str, host: Helpers, settings: Staffing) -> Role | Literal["session"] | None:
     """None where that is unclear.
 
-    A helper that counts as the session has what the session has and no more, since each of its calls meets the gates.
+    A helper that counts as the session has what the session has and no more, since each of its
+    calls meets the gates.
     """
     kind = kind.lower()
     if kind.startswith(KIND_PREFIX):

@@ -1,4 +1,7 @@
-"""What a role may not do. These functions only refuse: the session's own gates still decide whatever passes."""
+"""What a role may not do.
+
+These functions only refuse: the session's own gates still decide whatever passes.
+"""
 
 import os
 from pathlib import Path

@@ -37,7 +37,10 @@ class Run(Struct, frozen=True, kw_only=True):
 
     @property
     def shell(self) -> bool:
-        """Whether the run gets a shell. A reader does only where the system keeps it from writing."""
+        """Whether the run gets a shell.
+
+        A reader does only where the system keeps it from writing.
+        """
         return self.tools and self.may_run and (self.writes or self.confined)
 
 

@@ -36,7 +36,10 @@ def pause_after(outages: int) -> float:
 
 
 def pause_of(goals: Goals, key: str) -> BindingPaused | None:
-    """Return a binding's pause. It lasts past its time, until a probe has found the binding back."""
+    """Return a binding's pause.
+
+    It lasts past its time, until a probe has found the binding back.
+    """
     entry = goals.latest(key)
     if entry and isinstance(entry.fact, BindingPaused):
         return entry.fact

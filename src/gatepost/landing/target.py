@@ -114,7 +114,10 @@ class Target:
             )
 
     def _checkout(self) -> Path | None:
-        """Return this clone's checkout of the branch, if it has one. A copy's records also name the original's."""
+        """Return this clone's checkout of the branch, if it has one.
+
+        A copy's records also name the original's.
+        """
         if self.git.current_branch() == self.name:
             return self.clone.root
         for worktree in worktrees(self.git):
@@ -148,7 +151,10 @@ class Target:
                 raise GatepostError(ErrorCode.CHECKOUT_BUSY, message, "git worktree list")
 
     def follow(self, tip: str) -> str | None:
-        """Bring the local branch up to the remote's tip. Returns why that is not safe, if it is not."""
+        """Bring the local branch up to the remote's tip.
+
+        Returns why that is not safe, if it is not.
+        """
         local = self.git.resolve(self.branch_ref)
         if local is None or local == tip:
             return None

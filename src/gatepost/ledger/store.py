@@ -42,7 +42,10 @@ class Store(ABC):
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
-        """Open a transaction, which shuts out other writers at once. An inner one joins the outer."""
+        """Open a transaction, which shuts out other writers at once.
+
+        An inner one joins the outer.
+        """
 
     @abstractmethod
     def corrupt(self, cause: Exception) -> GatepostError:

@@ -1,4 +1,7 @@
-"""Choosing the target, and putting a policy and a key in place. Nothing is committed or overwritten."""
+"""Choosing the target, and putting a policy and a key in place.
+
+Nothing is committed or overwritten.
+"""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -56,7 +59,8 @@ class Initialisation:
         self._target = target
         self._terminal = terminal
         self._shared = clone.root / POLICY_FILE
-        # Running init again in a clone that was set up privately must not start writing for teammates.
+        # Running init again in a clone that was set up privately must not start writing for
+        # teammates.
         self.local = local or policy_file.is_ours(file_layer(clone.override_file).content)
         self.file = clone.override_file if self.local else self._shared
         self.written: dict[Path, bytes] = {}
@@ -87,7 +91,10 @@ class Initialisation:
         self._git.run("config", "--local", TARGET_SETTING, self._target)
 
     def leave_to_landing(self, slow: Mapping[str, Check]) -> None:
-        """Have slow checks run only at landing. A policy that this run did not write is left alone."""
+        """Have slow checks run only at landing.
+
+        A policy that this run did not write is left alone.
+        """
         said = f"Too slow to run before each commit: {listed(slow)}."
         if content := self.written.get(self.file):
             late = {name: replace(check, at=("land",)) for name, check in slow.items()}

@@ -123,7 +123,10 @@ class Clone:
 
     @cached_property
     def policy(self) -> Policy:
-        """The policy on the target as this clone last saw it. The local branch only names the remote."""
+        """The policy on the target as this clone last saw it.
+
+        The local branch only names the remote.
+        """
         local = self.policy_at(self.target_ref(""))
         if not local.land.remote:
             return local

@@ -1,7 +1,8 @@
 """The scan for secrets that a change adds, which the commit guard and the landing gate both use.
 
-Files are read a window at a time, so their size does not matter, and text and binary files are treated alike. A secret
-that an earlier version of one of the changed files holds has only stayed or moved, and is not held against the change.
+Files are read a window at a time, so their size does not matter, and text and binary files are
+treated alike. A secret that an earlier version of one of the changed files holds has only stayed or
+moved, and is not held against the change.
 """
 
 import hashlib
@@ -24,7 +25,8 @@ _MOST_IN_A_FILE = 20
 
 # Every format is ASCII. Any other byte becomes a mark that is part of no word.
 _AS_ASCII = bytes(byte if byte < 128 else ord("?") for byte in range(256))
-# Each byte by its class: `a` for printable, `0` for NUL. Two searches in that rule out most of a binary file.
+# Each byte by its class: `a` for printable, `0` for NUL. Two searches in that rule out most of a
+# binary file.
 _AS_CLASSES = b"0" + bytes(ord("a") if 32 <= byte < 127 else ord(" ") for byte in range(1, 256))
 _LONG_ENOUGH = b"a" * 20  # as the shortest format
 _UTF_16 = b"a0" * 5
@@ -69,7 +71,8 @@ class _Window(Struct, frozen=True):
         return _Window(self.data.replace(b"\0", b""), start, end)
 
 
-# A landing scans a change when it is handed in, and again for each candidate. A large file is read only once.
+# A landing scans a change when it is handed in, and again for each candidate. A large file is read
+# only once.
 _clean: set[tuple[str, tuple[PrivateValue, ...]]] = set()
 
 

@@ -1,4 +1,7 @@
-"""One Noise session through a relay. The first frame that is not the very next one sent ends it for good."""
+"""One Noise session through a relay.
+
+The first frame that is not the very next one sent ends it for good.
+"""
 
 import asyncio
 import ssl

@@ -1,7 +1,8 @@
 """What is said inside a channel.
 
-The machine stamps its beats with its clock, and the device repeats the latest stamp in all that it says. So the
-machine can tell how long a relay has kept a request back, though the two clocks need not agree.
+The machine stamps its beats with its clock, and the device repeats the latest stamp in all that it
+says. So the machine can tell how long a relay has kept a request back, though the two clocks need
+not agree.
 """
 
 from msgspec import Struct

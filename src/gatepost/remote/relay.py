@@ -1,4 +1,7 @@
-"""The relay. It joins a device's connection to one from the machine, and understands nothing that passes."""
+"""The relay.
+
+It joins a device's connection to one from the machine, and understands nothing that passes.
+"""
 
 import asyncio
 import logging

@@ -108,7 +108,10 @@ class EventContext:
         return self._gates_of(gated)
 
     def gates_visited(self) -> Gates:
-        """Return the gates of each clone that has had a call. They get the session's other events."""
+        """Return the gates of each clone that has had a call.
+
+        They get the session's other events.
+        """
         if self.limits:
             return []
         return self._gates_of(list(self.session.visited))

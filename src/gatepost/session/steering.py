@@ -46,7 +46,10 @@ class Steering:
         self._remote = remote
 
     def intercept(self) -> Reply | None:
-        """Return the reply to an event that is not for the gates. A stop holds even when they are off."""
+        """Return the reply to an event that is not for the gates.
+
+        A stop holds even when they are off.
+        """
         event = self._event
         if event.moment is EventKind.REQUEST:
             slash = _SLASH.fullmatch(event.text[:200].strip())
@@ -73,7 +76,10 @@ class Steering:
         return self._with_messages(reply) if pending and self._can_carry(reply) else reply
 
     def _slash(self, remote: Remote, *, stop: bool) -> Reply:
-        """Switch remote control. The pairing code goes only in the notice, which no model is shown."""
+        """Switch remote control.
+
+        The pairing code goes only in the notice, which no model is shown.
+        """
         if not self._from_person:
             return Reply(ruling=Ruling.DENY, reason="Only the person can switch remote control.")
         try:

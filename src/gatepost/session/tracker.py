@@ -77,7 +77,10 @@ class Tracker:
     def _of_role(
         self, event: Event, known: Session | None, limits: RoleLimits, run: str
     ) -> Session:
-        """Return a role's session, which its limits alone define. It cannot take over a person's."""
+        """Return a role's session, which its limits alone define.
+
+        It cannot take over a person's.
+        """
         own = Session(
             id=event.session,
             host=event.host,

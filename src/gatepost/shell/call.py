@@ -73,7 +73,8 @@ class Trace:
         self.effects: list[Effect] = []
         self.uses: list[Use] = []
         self.steps = 0
-        # the first part of the pipeline that is being followed, while its stages are simple commands
+        # the first part of the pipeline that is being followed, while its stages are simple
+        # commands
         self.pipeline_start: int | None = None
 
     def step(self, state: ShellState) -> None:

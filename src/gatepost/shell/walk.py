@@ -161,7 +161,10 @@ class Walker:
                 return self._redirected(node, state, stdin)
 
     def _pipeline(self, node: tree.Pipeline, state: ShellState, stdin: Value | None) -> WalkOutcome:
-        """Walk the stages of a pipeline. Only in zsh does one, the last, change this shell's state."""
+        """Walk the stages of a pipeline.
+
+        Only in zsh does one, the last, change this shell's state.
+        """
         start = len(self.trace.parts)
         outcome = WalkOutcome([state], [state])
         for place, stage in enumerate(node.stages):
@@ -223,7 +226,8 @@ class Walker:
         states = condition.states or [state]
         outputs = [condition.output]
         for body in node.bodies:
-            # A case can fall through, and an `elif` runs its condition first, so each body may follow the others.
+            # A case can fall through, and an `elif` runs its condition first, so each body may
+            # follow the others.
             outcome = self._each(body, states, stdin)
             states = _few(states + outcome.states)
             outputs.append(_perhaps(outcome.output))
@@ -325,7 +329,10 @@ class Walker:
     def _after(
         self, call: Call, before: ShellState, assigned: Iterable[str], output: Value
     ) -> WalkOutcome:
-        """Return the states that a simple command leaves. Only builtins and assignments change any."""
+        """Return the states that a simple command leaves.
+
+        Only builtins and assignments change any.
+        """
         if call.argv and call.name not in builtins.STATEFUL:
             return WalkOutcome([before], [before], output)
         after = replace(call.state, depth=before.depth)

@@ -1,4 +1,7 @@
-"""The background process of `work verify` and of a plan's review. Its arguments are the job's kind and the work."""
+"""The background process of `work verify` and of a plan's review.
+
+Its arguments are the job's kind and the work.
+"""
 
 import os
 import sys

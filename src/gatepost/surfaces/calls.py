@@ -65,7 +65,10 @@ def _described(parameter: Parameter) -> msgspec.Meta:
 def arguments_for(
     operation: Operation, given: Mapping[str, object], *, strict: bool
 ) -> dict[str, object]:
-    """Return JSON input as the operation's typed arguments. Unless `strict`, "5" may stand for 5."""
+    """Return JSON input as the operation's typed arguments.
+
+    Unless `strict`, "5" may stand for 5.
+    """
     try:
         parsed = msgspec.convert(given, input_of(operation), strict=strict)
     except msgspec.ValidationError as error:

@@ -1,4 +1,7 @@
-"""What git's hook runs while an agent's call is under way. It needs no daemon, and never holds the person up."""
+"""What git's hook runs while an agent's call is under way.
+
+It needs no daemon, and never holds the person up.
+"""
 
 import os
 import sys

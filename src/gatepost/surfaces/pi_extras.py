@@ -14,7 +14,8 @@ from gatepost.core.error import GatepostError
 from gatepost.system.diagnosis import report_uncaught
 
 _COMMANDS = {web.FetchUrl: "fetch", web.SearchWeb: "search"}
-# Pi's name for each wire format, and the provider in Pi's catalogue that knows such a model's limits and prices.
+# Pi's name for each wire format, and the provider in Pi's catalogue that knows such a model's
+# limits and prices.
 _IN_PI = {
     "anthropic": ("anthropic-messages", "anthropic"),
     "gemini": ("google-vertex", "google-vertex"),

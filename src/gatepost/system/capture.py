@@ -1,7 +1,8 @@
 """Keeping the start and the end of a program's output, at a cost that does not grow with what lies between.
 
-Only what is kept is ever searched for secrets. Half a secret would not be recognised, so some output is held on each
-side of a cut, and a cut that would divide a secret is moved to leave all of it out.
+Only what is kept is ever searched for secrets. Half a secret would not be recognised, so some
+output is held on each side of a cut, and a cut that would divide a secret is moved to leave all of
+it out.
 """
 
 from collections import deque

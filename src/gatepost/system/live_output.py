@@ -1,4 +1,7 @@
-"""The output of the checks that are running, for those who watch. What counts as evidence is in the ledger."""
+"""The output of the checks that are running, for those who watch.
+
+What counts as evidence is in the ledger.
+"""
 
 import os
 from collections.abc import Callable, Iterator

@@ -39,7 +39,8 @@ class Lock:
 
     def release(self) -> None:
         if self._descriptor is not None:
-            # Closing is not enough while a child that another thread has just forked shares the descriptor.
+            # Closing is not enough while a child that another thread has just forked shares the
+            # descriptor.
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)
             os.close(self._descriptor)
             self._descriptor = None

@@ -13,8 +13,9 @@ _KEY_TO_ITS_END = (
 )
 _PRIVATE_KEY = rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])(?:{_KEY_TO_ITS_END}|[\w\s+/=:,\\]*)"
 
-# Formats that say what they are, so that a match is reason enough to refuse a commit. Before each pattern
-# stands what any match must hold: looking for that first is many times quicker than running the pattern.
+# Formats that say what they are, so that a match is reason enough to refuse a commit. Before each
+# pattern stands what any match must hold: looking for that first is many times quicker than running
+# the pattern.
 _FORMATS = {
     "private key": ("PRIVATE KEY", _PRIVATE_KEY),
     "AWS access key": ("AKIA|ASIA", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
@@ -163,7 +164,10 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
 
 
 def extents(text: str, known: Iterable[str] = ()) -> list[tuple[int, int]]:
-    """Returns, in order, the stretches that `redact` has to see whole. Those that overlap are joined."""
+    """Returns, in order, the stretches that `redact` has to see whole.
+
+    Those that overlap are joined.
+    """
     spans = [match.span() for _, match in matches(text)]
     for pattern in _place_patterns(text):
         spans += [match.span() for match in pattern.finditer(text)]

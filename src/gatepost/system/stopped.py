@@ -1,6 +1,7 @@
 """Finding the processes that work a clone's queue and are stopped, as by Ctrl-Z.
 
-Such a process keeps its locks, since it may go on at any moment. Those who wait for it are told why.
+Such a process keeps its locks, since it may go on at any moment. Those who wait for it are told
+why.
 """
 
 import os
@@ -14,7 +15,10 @@ from gatepost.system.locks import is_held, locked
 
 @contextmanager
 def registered(folder: Path) -> Iterator[None]:
-    """Let others find this process. The file's lock tells it from one that a killed process left."""
+    """Let others find this process.
+
+    The file's lock tells it from one that a killed process left.
+    """
     file = folder / f"{os.getpid()}.{os.urandom(4).hex()}"
     with locked(file):
         try:

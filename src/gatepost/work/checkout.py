@@ -39,7 +39,8 @@ class WorkCheckout:
         self.root = str(clone.root)
         self.snapshots = Snapshots(clone)
         self.checkpoints = Checkpoints(self.snapshots, ledger.database, policy.undo)
-        # The paths in which two trees differ. Each call asks about the same few pairs several times.
+        # The paths in which two trees differ. Each call asks about the same few pairs several
+        # times.
         self.changed = lru_cache(maxsize=8)(self._changed)
         self._watches = watches
         self._others: dict[str, WorkCheckout] = {}

@@ -16,13 +16,19 @@ _LOOK_BACK = 20
 
 
 def definitions(policy: Policy) -> str:
-    """Return a digest of all that the policy says of verifying. A pass holds only under the same."""
+    """Return a digest of all that the policy says of verifying.
+
+    A pass holds only under the same.
+    """
     checks = {name: check for name, check in policy.checks.items() if "commit" in check.at}
     return digest([checks, policy.workspace, policy.guards.reflection])
 
 
 def own_paths(checkout: WorkCheckout, work: Work, now: Snapshot) -> Paths:
-    """Return the paths that a work has changed. The person makes no calls, so their work has all."""
+    """Return the paths that a work has changed.
+
+    The person makes no calls, so their work has all.
+    """
     return work.scope.paths if work.session else checkout.uncommitted(now)
 
 

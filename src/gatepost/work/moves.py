@@ -1,8 +1,9 @@
 """Keeping the ledger's records with a checkout that was renamed, moved or copied.
 
-Records name a checkout by its path. Each checkout's own git directory, which goes wherever the checkout goes, holds a
-note of the path under which it was last seen. When the two differ, the records are rewritten. A copy of a clone has a
-copy of the ledger, so there the same rule turns the records away from the original.
+Records name a checkout by its path. Each checkout's own git directory, which goes wherever the
+checkout goes, holds a note of the path under which it was last seen. When the two differ, the
+records are rewritten. A copy of a clone has a copy of the ledger, so there the same rule turns the
+records away from the original.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""Through the installed hook and the daemon. `zap` is a program that Gatepost knows nothing of, and is never run."""
+"""Through the installed hook and the daemon.
+
+`zap` is a program that Gatepost knows nothing of, and is never run.
+"""
 
 import json
 import os
@@ -35,7 +38,10 @@ def decide(repo):
 
 @pytest.fixture
 def scripted(tmp_path):
-    """A judge that is a command, which starts far quicker than a model's library. It notes each brief."""
+    """A judge that is a command, which starts far quicker than a model's library.
+
+    It notes each brief.
+    """
 
     def bind(script):
         return (

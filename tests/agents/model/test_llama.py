@@ -1,4 +1,7 @@
-"""A real model under llama.cpp. It is far too small for real work: this shows the plumbing, and nothing of quality."""
+"""A real model under llama.cpp.
+
+It is far too small for real work: this shows the plumbing, and nothing of quality.
+"""
 
 import subprocess
 from contextlib import suppress

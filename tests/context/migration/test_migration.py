@@ -267,7 +267,10 @@ def test_crlf_and_a_bom_read_like_clean_files(repo, tmp_path):
 
 
 def killed(repo, point):
-    """Migrates in a child that is killed on one side or the other of its Nth publication. False if it outlives them."""
+    """Migrates in a child that is killed on one side or the other of its Nth publication.
+
+    False if it outlives them.
+    """
     if not (child := os.fork()):
         points = itertools.count()
         link = os.link

@@ -34,7 +34,10 @@ def run(repo, command):
 
 
 def refusal(landing_repo, branch="feature"):
-    """What the landing says as it fails. A branch that changes the gates gets a person's pass first."""
+    """What the landing says as it fails.
+
+    A branch that changes the gates gets a person's pass first.
+    """
     ran = landing_repo.repo.gatepost("land", branch, code=None)
     if ran.code == 3:
         landing_repo.repo.gatepost(

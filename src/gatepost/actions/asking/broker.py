@@ -45,7 +45,10 @@ class Broker:
         self._asks = ledger.asks
 
     def answer_to(self, ask: Ask) -> Ask | None:
-        """Return the answer in force, if any. A no outweighs a yes, and one for one call is used up."""
+        """Return the answer in force, if any.
+
+        A no outweighs a yes, and one for one call is used up.
+        """
         about = self._asks.about(ask.key, ask.family)
         answers = [answer for answer in about if self._binds(answer, ask)]
         for answer in sorted(answers, key=lambda answer: answer.state is not AskState.DENIED):

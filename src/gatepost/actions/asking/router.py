@@ -110,7 +110,10 @@ class AskRouter:
         attended: bool,
         dialog: bool,
     ) -> Decision:
-        """Put an ask to the person. The call is never held past `deadline`, by the monotonic clock."""
+        """Put an ask to the person.
+
+        The call is never held past `deadline`, by the monotonic clock.
+        """
         ask = _ask_about(call, decision)
         wait = call.policy.actions.wait
         if attended and self._devices.connected:
@@ -124,7 +127,10 @@ class AskRouter:
         return _decision(answer) if answer else self._postponed(filed, call, decision)
 
     def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
-        """Leave an ask to the host's dialog. A yes to a call that was merely unknown is remembered."""
+        """Leave an ask to the host's dialog.
+
+        A yes to a call that was merely unknown is remembered.
+        """
         if ask.each_time or not (decision.stage in _UNVOUCHED or ask.permits):
             return decision
         self._asks.show(ask.session, tools.call_key(call.action), self._redacted(ask))
@@ -135,7 +141,10 @@ class AskRouter:
     def _to_device(
         self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
     ) -> Decision | None:
-        """Wait for a device to answer. Return None if it leaves, and the host's dialog is to ask."""
+        """Wait for a device to answer.
+
+        Return None if it leaves, and the host's dialog is to ask.
+        """
         filed = self._file(ask, call)
         devices = self._devices
         answer = self._broker.wait(

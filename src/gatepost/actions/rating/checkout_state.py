@@ -79,7 +79,8 @@ def resolved_by_hand(git: GitCall, checkout: str, workspace: Workspace) -> list[
 def overwritten_by_incoming(effect: Effect, workspace: Workspace) -> list[str]:
     """Return the files that git does not track now, and would replace with another commit's.
 
-    Git refuses to replace an untracked file unless it is forced. It replaces an ignored one silently.
+    Git refuses to replace an untracked file unless it is forced. It replaces an ignored one
+    silently.
     """
     checkout = nearest_with(effect.repository, ".git")
     if not checkout:

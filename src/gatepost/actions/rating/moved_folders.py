@@ -80,7 +80,10 @@ class MovedFolders:
                     yield os.path.realpath(hook_file), f"{usual}/{folders.hook_file}"
 
     def _real(self, path: str) -> str:
-        """Return a path's real form. Most decisions come here, so the home is not resolved again."""
+        """Return a path's real form.
+
+        Most decisions come here, so the home is not resolved again.
+        """
         above = path
         while above != self._home:
             above, _, name = above.rpartition("/")

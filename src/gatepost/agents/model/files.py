@@ -1,4 +1,7 @@
-"""The loop's file tools. They run in Gatepost's own process, so they keep to the checkout by themselves."""
+"""The loop's file tools.
+
+They run in Gatepost's own process, so they keep to the checkout by themselves.
+"""
 
 import os
 from io import StringIO

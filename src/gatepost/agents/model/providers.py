@@ -1,4 +1,7 @@
-"""From `PROVIDER:NAME` to a client. Each provider's library is imported only when it is the one in use."""
+"""From `PROVIDER:NAME` to a client.
+
+Each provider's library is imported only when it is the one in use.
+"""
 
 from collections.abc import Mapping
 
@@ -170,7 +173,8 @@ def _openai(
         return OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=client))
     if not compatible:
         return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
-    # Nothing is known of the model, so what the binding asks for is passed on and the server decides.
+    # Nothing is known of the model, so what the binding asks for is passed on and the server
+    # decides.
     able = ModelProfile(supports_thinking=True, supports_json_schema_output=True)
     return OpenAIChatModel(
         name, provider=OpenAICompatibleProvider(COMPATIBLE, openai_client=client, profile=able)

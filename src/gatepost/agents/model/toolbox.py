@@ -77,7 +77,10 @@ class Toolbox:
         self.tools = {tool.name: tool for tool in _offered(job, settings)}
 
     def use(self, name: str, arguments: str, seconds: float) -> str:
-        """Carry out one call if the action gate allows it, and return its output. Raises Refused."""
+        """Carry out one call if the action gate allows it, and return its output.
+
+        Raises Refused.
+        """
         self._job.stop.check()
         if name not in self.tools:
             raise Refused(f"There is no tool `{name}`. You have: {', '.join(self.tools)}.")

@@ -77,7 +77,8 @@ async def _follow(
 ) -> WebPage:
     for _ in range(MAX_REDIRECTS + 1):
         found = await _public_addresses(url, resolve)
-        # A transport for each hop, because a pooled connection was verified for the earlier host's name.
+        # A transport for each hop, because a pooled connection was verified for the earlier host's
+        # name.
         async with transport or httpx2.AsyncHTTPTransport() as hop:
             response = await _get(hop, url, found)
             if not response.has_redirect_location:

@@ -1,6 +1,7 @@
 """A fetched page as text: `python -m gatepost.agents.web.reading FILE`.
 
-It has a process of its own, which can be ended. On some pages the libraries' time grows with the square of the size.
+It has a process of its own, which can be ended. On some pages the libraries' time grows with the
+square of the size.
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Finds the best mechanism that works here. Containers and security modules forbid installed ones."""
+"""Finds the best mechanism that works here.
+
+Containers and security modules forbid installed ones.
+"""
 
 import os
 import shutil

@@ -1,7 +1,7 @@
 """Answers the connections of one run, and records what it refused.
 
-A run with a network of its own cannot be connected to from here. So its launcher opens the listening
-sockets in there, and hands them over. No process of ours has to stay inside.
+A run with a network of its own cannot be connected to from here. So its launcher opens the
+listening sockets in there, and hands them over. No process of ours has to stay inside.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""The little of HTTP that a proxy needs. It reads no further into a tunnel than its first request."""
+"""The little of HTTP that a proxy needs.
+
+It reads no further into a tunnel than its first request.
+"""
 
 import re
 import socket

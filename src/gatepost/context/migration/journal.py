@@ -1,4 +1,7 @@
-"""Files that appear whole, once, and never change. Whoever comes second takes what the first one wrote."""
+"""Files that appear whole, once, and never change.
+
+Whoever comes second takes what the first one wrote.
+"""
 
 import os
 import re

@@ -35,7 +35,10 @@ class LegacyFile(Struct, frozen=True):
         return ("link:" if self.link else "") + hashlib.sha256(self.content).hexdigest()
 
     def as_json(self) -> object:
-        """Parse the file. Comments and trailing commas pass, since these files were edited by hand."""
+        """Parse the file.
+
+        Comments and trailing commas pass, since these files were edited by hand.
+        """
         text = decoded(self.content)
         for stray in _STRAYS:
             text = re.sub(rf'(?s)("(?:[^"\\]++|\\.)*+"?)|{stray}', r"\1", text)

@@ -1,7 +1,7 @@
 """The phases of a migration: the backup, the plan, the files and the work.
 
-Each is done, and then published in the journal. All but the first work from the backup, so whoever comes next can
-finish them whatever has become of the sources.
+Each is done, and then published in the journal. All but the first work from the backup, so whoever
+comes next can finish them whatever has become of the sources.
 """
 
 import itertools

@@ -1,7 +1,7 @@
 """The commands that git's configuration names, and the settings that keep them from running a candidate's code.
 
-Git starts such a command at the top of the checkout, so `./tools/filter` is whatever the checked-out commit says.
-Each function here returns settings that override the user's own.
+Git starts such a command at the top of the checkout, so `./tools/filter` is whatever the
+checked-out commit says. Each function here returns settings that override the user's own.
 """
 
 import re
@@ -67,8 +67,8 @@ def drivers(configuration: Configuration) -> dict[str, str]:
 def drivers_launched(configuration: Configuration) -> Iterator[Setting]:
     """Hand each driver's command, on descriptor 9, to the shell command in the variable `LAUNCHER`.
 
-    Git puts quoted file names in place of `%f` and its kin. A here-document passes the result on untouched, and ends
-    with a word that no file name can foresee.
+    Git puts quoted file names in place of `%f` and its kin. A here-document passes the result on
+    untouched, and ends with a word that no file name can foresee.
     """
     end = uuid.uuid4().hex
     for key, command in drivers(configuration).items():
@@ -76,7 +76,10 @@ def drivers_launched(configuration: Configuration) -> Iterator[Setting]:
 
 
 def logins_anchored(configuration: Configuration, root: Path) -> Iterator[Setting]:
-    """Make the commands that sign or log in use the scripts in `root`. They need credentials, so cannot be confined."""
+    """Make the commands that sign or log in use the scripts in `root`.
+
+    They need credentials, so cannot be confined.
+    """
     for key, value in dict(configuration).items():
         if _SHELL_COMMAND.fullmatch(key) and _anchor(value, root) != value:
             yield key, _anchor(value, root)

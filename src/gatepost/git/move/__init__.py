@@ -1,14 +1,16 @@
 """Moving a person's checkout from one tree to another, all or nothing.
 
-Git's own checkout overwrites ignored files, empties a submodule that becomes a file, and stops half way on a full
-disk. So a move has three steps, and only the last touches the checkout:
+Git's own checkout overwrites ignored files, empties a submodule that becomes a file, and stops half
+way on a full disk. So a move has three steps, and only the last touches the checkout:
 
 1. `obstacles` finds what has to go. If git could not bring all of that back, the move is refused.
-2. Git writes the new files and a new index into a `staging` folder, with its filters, modes and sparse patterns.
-3. `renames` swaps them in and moves the branch. If anything fails, it renames everything back.
+2. Git writes the new files and a new index into a `staging` folder, with its filters, modes and
+sparse patterns. 3. `renames` swaps them in and moves the branch. If anything fails, it renames
+everything back.
 
-The price is room on the disk for both versions of the changed files. If the machine stops during the renames, each
-file is old, new or missing. None of those is an obstacle, so the same move can be made again.
+The price is room on the disk for both versions of the changed files. If the machine stops during
+the renames, each file is old, new or missing. None of those is an obstacle, so the same move can be
+made again.
 """
 
 import os
@@ -56,7 +58,10 @@ def move_checkout(
 
 
 def move_files(git: Git, index: Path, old: str, new: str) -> None:
-    """Move only the files from one tree to another. `index` is a private one, which holds the old tree."""
+    """Move only the files from one tree to another.
+
+    `index` is a private one, which holds the old tree.
+    """
     with Staging(git) as staging:
         staging.swap(_stage(git.using(GIT_INDEX_FILE=str(index)), staging, index, old, new))
 
@@ -81,7 +86,8 @@ def _move_checkout(
             index=(str(staging.folder / "index"), str(index)),
             last=("git", "update-ref", "-m", "gatepost: land", branch_ref, new, old),
         )
-    # A rename alters what the index has noted of a file. Should this fail, the person's next `git status` does it.
+    # A rename alters what the index has noted of a file. Should this fail, the person's next
+    # `git status` does it.
     git.using(UNCOMPRESSED).attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
 
@@ -115,7 +121,8 @@ def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found
     if done.code:
         raise CheckoutBusy(git.cwd, done.stderr)
     if copied:
-        # Git rereads the files that are no older than the index. A newer index would hide an edit to one of them.
+        # Git rereads the files that are no older than the index. A newer index would hide an edit
+        # to one of them.
         os.chmod(new_index, copied.st_mode)
         os.utime(new_index, ns=(copied.st_atime_ns, copied.st_mtime_ns))
     return found.outgoing

@@ -1,7 +1,7 @@
 """The script that swaps files into a checkout: it does every rename of a plan, or takes back those that it did.
 
-It runs as a process of its own, so that it comes to one of those two ends even if Gatepost is killed meanwhile.
-Every landing waits for it to start, so it imports next to nothing.
+It runs as a process of its own, so that it comes to one of those two ends even if Gatepost is
+killed meanwhile. Every landing waits for it to start, so it imports next to nothing.
 """
 
 import marshal
@@ -38,7 +38,10 @@ def carry_out(
     index: tuple[str, str] | None,
     last: list[str],
 ) -> None:
-    """Rename the files, run the command `last`, and put a new index in place. `index` is the new one and the old."""
+    """Rename the files, run the command `last`, and put a new index in place.
+
+    `index` is the new one and the old.
+    """
     done: list[tuple[str, str]] = []
     lock = _lock_index(*index) if index else None
     try:

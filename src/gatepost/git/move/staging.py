@@ -44,7 +44,8 @@ class Staging:
         self._swapping = False
 
     def __enter__(self) -> "Staging":
-        # A rename cannot leave its file system, and a linked worktree's git directory may be on another.
+        # A rename cannot leave its file system, and a linked worktree's git directory may be on
+        # another.
         home = self._root / ".git" if (self._root / ".git").is_dir() else self._root
         _remove_abandoned(home)
         self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=home))
@@ -71,8 +72,8 @@ class Staging:
     ) -> None:
         """Remove `outgoing` from the checkout and bring the staged files in, all or nothing.
 
-        Nothing happens if one of `outgoing` or `unchanged` has changed since it was seen, or if the command `last`
-        fails. `index` names a new index and the one that it replaces.
+        Nothing happens if one of `outgoing` or `unchanged` has changed since it was seen, or if the
+        command `last` fails. `index` names a new index and the one that it replaces.
         """
         leaving = [
             (str(self._root / path), str(self.folder / f"old-{number}"), renames.mark_of(status))
@@ -94,7 +95,8 @@ class Staging:
             marshal.dumps((leaving + coming, dict(unchanged or {}), index, list(last), emptied))
         )
 
-        # As an alias, the script gets a session of its own, and passes our settings on to the git that it runs.
+        # As an alias, the script gets a session of its own, and passes our settings on to the git
+        # that it runs.
         script = shlex.join([sys.executable, "-I", "-S", renames.__file__])
         self._swapping = True
         done = self._git.attempt(

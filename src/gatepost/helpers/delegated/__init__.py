@@ -1,1 +1,4 @@
-"""Helpers that Gatepost runs. `dispatch` starts a process for each, in which the `runner` runs its agent."""
+"""Helpers that Gatepost runs.
+
+`dispatch` starts a process for each, in which the `runner` runs its agent.
+"""

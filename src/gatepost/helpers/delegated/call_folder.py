@@ -1,6 +1,7 @@
 """How a confined helper, which cannot reach the ledger, calls the process that runs it.
 
-It can write only in `requests`, and only its own process tree can. So a call needs no other proof of whose it is.
+It can write only in `requests`, and only its own process tree can. So a call needs no other proof
+of whose it is.
 """
 
 import os

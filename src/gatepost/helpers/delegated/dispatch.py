@@ -67,7 +67,10 @@ class Dispatcher:
         return helper
 
     def gather(self, helper: Helper) -> Helper:
-        """Take in what a writer changed. After a crash, whoever next asks for its report does this."""
+        """Take in what a writer changed.
+
+        After a crash, whoever next asks for its report does this.
+        """
         if not (helper.delegated and helper.writes) or helper.gathered:
             return helper
         if helper.worktree:

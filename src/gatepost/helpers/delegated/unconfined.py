@@ -15,7 +15,10 @@ from gatepost.helpers.store import HelperStore
 
 @contextmanager
 def compared(store: HelperStore, helper: Helper, git: Git) -> Iterator[None]:
-    """Changes are always reported. They fail the reader unless another agent was let write there meanwhile."""
+    """Changes are always reported.
+
+    They fail the reader unless another agent was let write there meanwhile.
+    """
     with store.database.transaction():
         store.change(helper, alone=not store.writer(helper.checkout))
     before = _contents(git)

@@ -107,14 +107,18 @@ class HelperWorktree:
                 raise
 
     def _stage_present_files(self, index: Path, commit: str) -> str:
-        """Fill an index with what the checkout has at the changed paths, and its attributes. Returns the tree."""
+        """Fill an index with what the checkout has at the changed paths, and its attributes.
+
+        Returns the tree.
+        """
         git = self._git
         changes = differences(git, f"{commit}^", commit)
         attributes = git.fields(
             "ls-files", "-z", "-co", "--exclude-standard", ":(glob)**/.gitattributes"
         )
         present = {path for path in (*changes, *attributes) if file_at(git.cwd, path)}
-        # Git converts a file by what the index had of it, so the helper's starting point goes in first.
+        # Git converts a file by what the index had of it, so the helper's starting point goes in
+        # first.
         known = (
             f"{change.old.mode} {change.old.id}\t{path}\0"
             for path, change in changes.items()

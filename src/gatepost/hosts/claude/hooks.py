@@ -119,7 +119,8 @@ class Claude(Host):
         return True
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
-        # An allow would answer a dialog that is the tool's whole purpose, or waive the user's sandbox.
+        # An allow would answer a dialog that is the tool's whole purpose, or waive the user's
+        # sandbox.
         leaves_sandbox = payload.input.get("dangerouslyDisableSandbox")
         if reply.ruling is Ruling.ALLOW and (payload.tool_name in _DIALOGS or leaves_sandbox):
             reply = replace(reply, ruling=None)

@@ -42,7 +42,10 @@ def invocation(run: Run) -> HeadlessCommand:
 
 
 def _effort(run: Run) -> str | None:
-    """Return the run's effort, or the nearest that its model takes. Codex passes it on unchecked."""
+    """Return the run's effort, or the nearest that its model takes.
+
+    Codex passes it on unchecked.
+    """
     if run.effort == "max" and _WITHOUT_MAX.match(run.model or _configured_model(run)):
         return "xhigh"
     return run.effort

@@ -55,7 +55,8 @@ def invocation(run: Run) -> HeadlessCommand:
     return HeadlessCommand(
         arguments=arguments,
         prompt=_without_mentions(run.prompt),
-        # Settings are read before --skip-trust takes effect, and a relaunch would read them again, trusting.
+        # Settings are read before --skip-trust takes effect, and a relaunch would read them again,
+        # trusting.
         variables={"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true"},
         settings=settings | (_thinking(run.effort) if run.effort else {}),
         unavoidable=("GEMINI.md", ".gemini"),

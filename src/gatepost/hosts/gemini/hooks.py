@@ -104,7 +104,8 @@ class Gemini(Host):
         for entry in entries:
             if entry.exists() and not os.path.lexists(own / entry.name):
                 (own / entry.name).symlink_to(entry)
-        # With either of the others set, hooks are denied the variables that lead them to the daemon.
+        # With either of the others set, hooks are denied the variables that lead them to the
+        # daemon.
         return Gating(
             variables={"GEMINI_CLI_HOME": str(own.parent), "GITHUB_SHA": "", "SURFACE": ""}
         )

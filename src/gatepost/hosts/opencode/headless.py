@@ -13,7 +13,8 @@ _STREAM_ERROR = re.compile(r' message="stream error" .* error\.error="(?:\w+Erro
 
 
 def invocation(run: Run) -> HeadlessCommand:
-    # A prompt would end the run with nobody there, so each tool is either absent or left to the gate.
+    # A prompt would end the run with nobody there, so each tool is either absent or left to the
+    # gate.
     agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(_tools(run), "allow")}
     arguments = [
         *(

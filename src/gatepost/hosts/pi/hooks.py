@@ -16,7 +16,8 @@ from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
 from gatepost.hosts.tools import mcp, unknown
 from gatepost.hosts.values import Json, filled
 
-# pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
+# pi-subagents' one tool also manages its helpers, and some of its options run commands or publish
+# the transcript.
 _LOOKS = {
     "list",
     "get",

@@ -1,4 +1,7 @@
-"""Marking each commit by what the statements prove about it. Only git's objects and signatures are believed."""
+"""Marking each commit by what the statements prove about it.
+
+Only git's objects and signatures are believed.
+"""
 
 import heapq
 import os
@@ -186,7 +189,10 @@ class Auditor:
             )
 
     def _checked_commit_landed(self, landing: Landing, commit: Commit) -> bool:
-        """Return whether the commit that passed the checks is here. A part of a batch passed none."""
+        """Return whether the commit that passed the checks is here.
+
+        A part of a batch passed none.
+        """
         top = _top_of_batch(landing)
         return top is None or (top in self._commits and bool(self._between(commit.id, top)))
 
@@ -225,7 +231,10 @@ class Auditor:
         return any(key.id not in lists.get(name, ()) for name in path)
 
     def _between(self, base: str, tip: str) -> list[Commit] | None:
-        """Return the audited commits of base..tip, newest first. None unless tip descends from base."""
+        """Return the audited commits of base..tip, newest first.
+
+        None unless tip descends from base.
+        """
         if base in self._commits and tip in self._commits:
             return _walk(self._commits, self._position, base, tip)
         if not self._git.is_ancestor(base, tip):

@@ -66,7 +66,8 @@ def since_the_policy(git: Git, target: str, tip: str) -> AuditScope:
             "Gatepost policy'"
         )
         raise GatepostError("no-policy", message, way, Exit.USAGE)
-    # The first keys may follow at once. Any later, and starting after them would hide what came between.
+    # The first keys may follow at once. Any later, and starting after them would hide what came
+    # between.
     start = policy or keys
     if policy and keys and git.resolve(f"{keys}^") == policy:
         start = keys

@@ -1,4 +1,7 @@
-"""Reading statements, and the keys that were trusted at a commit. Anyone who can push may have written either."""
+"""Reading statements, and the keys that were trusted at a commit.
+
+Anyone who can push may have written either.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 

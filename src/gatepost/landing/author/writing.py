@@ -143,7 +143,10 @@ class Writing:
         return self.checkout.tree(self.left_out)
 
     def _commit(self, account: str) -> Candidate:
-        """Commit the checkout. It replaces an agent's earlier commit, and goes on top of a person's."""
+        """Commit the checkout.
+
+        It replaces an agent's earlier commit, and goes on top of a person's.
+        """
         start = self.start
         tree = self._tree()
         self._refuse_what_a_commit_would_lose(tree)

@@ -66,7 +66,8 @@ class Jobs:
                 agent_steps.handle(context, goal, stop)
             else:
                 agent_steps.author(context, goal, stop)
-            # The next step may be another node's. Commits inside a submodule may exist nowhere else.
+            # The next step may be another node's. Commits inside a submodule may exist nowhere
+            # else.
             checkout = context.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():
                 clearing.remove(context, goal, checkout)
@@ -74,7 +75,10 @@ class Jobs:
             lock.release()
 
     def _claim_step(self, job: FleetJob, seen: Goal) -> Goal | None:
-        """Mark the goal's step as this node's, and return the goal. None if it is not to be done."""
+        """Mark the goal's step as this node's, and return the goal.
+
+        None if it is not to be done.
+        """
         goals = self.context.goals
         node = self.context.node
         with goals.transaction():

@@ -21,7 +21,8 @@ from gatepost.landing.goals.pins import PINS
 from gatepost.landing.target import FETCH
 
 _POLL = 0.04
-# leases for which a node keeps an agent's work, before it leaves the step to one that reaches the remote
+# leases for which a node keeps an agent's work, before it leaves the step to one that reaches the
+# remote
 _HOLD = 10
 
 

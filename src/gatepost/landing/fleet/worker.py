@@ -151,7 +151,8 @@ class Worker:
             driver.close()
 
     async def _leave(self, intake: _Intake, driver: ReconnectingDriver) -> None:
-        # PGQueuer's own shutdown comes last, since it ends the heartbeats of the jobs that are still running.
+        # PGQueuer's own shutdown comes last, since it ends the heartbeats of the jobs that are
+        # still running.
         while self.taken or not self._draining:
             await asyncio.sleep(0.1)
         intake.shutdown.set()
@@ -198,7 +199,10 @@ class Worker:
             )
 
     def _interrupt(self) -> None:
-        """A job may be waiting for git, which cannot be told to stop. So a second Ctrl-C ends the process."""
+        """A job may be waiting for git, which cannot be told to stop.
+
+        So a second Ctrl-C ends the process.
+        """
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         self._abandon(KeyboardInterrupt())
         self.progress(
@@ -232,7 +236,8 @@ class Worker:
             self.done += job.role is not NodeRole.TRAIN
         except GatepostError as error:
             self.progress(Progress(subject, "paused", f"paused: {error.problem.message}"))
-            # The slot stays taken for a moment, so that a long queue does not hammer at what is away.
+            # The slot stays taken for a moment, so that a long queue does not hammer at what is
+            # away.
             await asyncio.sleep(_PAUSE.total_seconds())
             if job.goal:  # the next beat calls for a leader again
                 raise RetryRequested(

@@ -92,7 +92,10 @@ class Look:
             self._say(f"{goal.id}: {error.problem.message}\nNext: {error.problem.next}")
 
     def _announced(self, goal: Goal) -> Goal:
-        """Return the goal once it has a request. The forge may have been away when it was pushed."""
+        """Return the goal once it has a request.
+
+        The forge may have been away when it was pushed.
+        """
         result = _result(goal)
         if result.request:
             return goal

@@ -1,4 +1,7 @@
-"""Clearing a goal's checkout. What exists nowhere else is saved first, and the goal's history says where."""
+"""Clearing a goal's checkout.
+
+What exists nowhere else is saved first, and the goal's history says where.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,7 @@
-"""What an operator can do to a goal. Each takes the goal as it was seen, and is refused if that is stale."""
+"""What an operator can do to a goal.
+
+Each takes the goal as it was seen, and is refused if that is stale.
+"""
 
 from msgspec.structs import replace
 
@@ -51,7 +54,10 @@ def resume(goals: Goals, goal: Goal) -> Goal:
 
 
 def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
-    """Start the step afresh on a node. What the old one still produces is recorded, and advances nothing."""
+    """Start the step afresh on a node.
+
+    What the old one still produces is recorded, and advances nothing.
+    """
     if not steps.is_running(goal):
         message = f"No node is working on {goal.id}: it is in {goal.step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")

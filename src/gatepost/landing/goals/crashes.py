@@ -1,8 +1,9 @@
 """A goal that crashes Gatepost fails alone.
 
-An unexpected exception becomes the error of the goal that was being worked on. A kill, such as the kernel's when memory
-runs out, raises nothing. So a mark is written before work on a goal begins and removed when it ends, and marks that are
-found later count the times that Gatepost died. A goal with marks goes last and alone, so the next death is its own.
+An unexpected exception becomes the error of the goal that was being worked on. A kill, such as the
+kernel's when memory runs out, raises nothing. So a mark is written before work on a goal begins and
+removed when it ends, and marks that are found later count the times that Gatepost died. A goal with
+marks goes last and alone, so the next death is its own.
 """
 
 from collections.abc import Callable, Iterator

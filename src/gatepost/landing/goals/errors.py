@@ -81,7 +81,10 @@ def fail(
 
 
 def _with_command_for_goal(goal: Goal, problem: Problem) -> Problem:
-    """Make the next command one that takes the goal on. An error from git, say, knows of no goal."""
+    """Make the next command one that takes the goal on.
+
+    An error from git, say, knows of no goal.
+    """
     if "gatepost goal" in problem.next or "gatepost land" in problem.next:
         return problem
     message = f"{problem.message}\nTo look into it: {problem.next}"

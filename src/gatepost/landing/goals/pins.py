@@ -1,6 +1,7 @@
 """Keeping the commits that the ledger names from git's garbage collection.
 
-A commit gets a ref, unless it holds a secret: `git push --mirror` would send that. It is then withheld instead.
+A commit gets a ref, unless it holds a secret: `git push --mirror` would send that. It is then
+withheld instead.
 """
 
 from collections import defaultdict
@@ -77,7 +78,8 @@ def unpin_secrets(context: LandingContext) -> None:
 def unpin_secrets_once(context: LandingContext) -> None:
     """Run `unpin_secrets` at the first landing in a clone after an upgrade."""
     if not (context.clone.state / _SCANNED).exists():
-        # Begun counts as done, so that a pin which crashes the scan holds up no landing. `gc` tries again.
+        # Begun counts as done, so that a pin which crashes the scan holds up no landing. `gc` tries
+        # again.
         with suppress(Exception):
             (context.clone.state / _SCANNED).touch()
             unpin_secrets(context)

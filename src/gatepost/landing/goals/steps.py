@@ -16,7 +16,8 @@ from gatepost.core.goals.goal import (
 ORDER = (Step.BACKLOG, *AUTHORING, *GATES, Step.REVIEW, Step.DONE)
 FINAL = (Step.DONE, Step.CANCELLED)
 
-# An operator can send any unfinished goal to one of these. The way on from quality leads through the gates.
+# An operator can send any unfinished goal to one of these. The way on from quality leads through
+# the gates.
 _BY_CHOICE = frozenset({Step.BACKLOG, *AUTHORING, Step.QUALITY, Step.CANCELLED})
 _NEXT: dict[Step, frozenset[Step]] = {
     Step.BACKLOG: _BY_CHOICE,

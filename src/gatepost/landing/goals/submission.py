@@ -79,7 +79,10 @@ def _pin_and_share(context: LandingContext, draft: Goal) -> None:
 
 
 def _draft(context: LandingContext, name: str, tip: str) -> Goal | None:
-    """Return the goal for a branch or a commit, not yet stored. None if the target has all of it."""
+    """Return the goal for a branch or a commit, not yet stored.
+
+    None if the target has all of it.
+    """
     git = context.clone.git
     on_branch = git.resolve(f"refs/heads/{name}")
     commit = on_branch or git.resolve(name)

@@ -14,14 +14,18 @@ _HANDING_IN = 3600  # seconds for which a commit may be kept before its goal is 
 
 
 def withhold(clone: Clone, goal: Goal, commit: str, tip: str) -> None:
-    """Keep what the target's `tip` lacks of a commit. A goal that is being handed in has no number yet."""
+    """Keep what the target's `tip` lacks of a commit.
+
+    A goal that is being handed in has no number yet.
+    """
     keep(clone.git, clone.common, commit, tip, note=goal.id if goal.number else "")
 
 
 def release_withheld(clone: Clone, goals: Goals) -> None:
     """Leave to `git gc` the withheld commits whose goals have all ended."""
     for kept in all_kept(clone.common):
-        # Another process may have released it, and a goal may be in a ledger that is not in use just now.
+        # Another process may have released it, and a goal may be in a ledger that is not in use
+        # just now.
         with suppress(FileNotFoundError, GatepostError):
             if not _is_needed(kept, goals):
                 kept.release()

@@ -1,7 +1,8 @@
 """Correcting the history of a push that arrived after Gatepost had stopped waiting for it.
 
-A push outlives the process that began it, and one that timed out may still be accepted. So a decision to publish that
-has no outcome is compared with the remote's branches whenever they have been fetched.
+A push outlives the process that began it, and one that timed out may still be accepted. So a
+decision to publish that has no outcome is compared with the remote's branches whenever they have
+been fetched.
 """
 
 from msgspec.structs import replace

@@ -25,7 +25,10 @@ from gatepost.system.locks import is_held
 
 
 def persons_checkout(context: LandingContext, goal: Goal) -> Checkout:
-    """Return the checkout that `goal checkout` fills. No agent works in it, and no step clears it."""
+    """Return the checkout that `goal checkout` fills.
+
+    No agent works in it, and no step clears it.
+    """
     return context.checkouts.named(f"{goal.id}-yours")
 
 

@@ -28,7 +28,10 @@ _UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD")
 
 
 def check_out(context: LandingContext, goal: Goal) -> Path:
-    """Put a paused or failed goal's files in the person's checkout. Asked again, it keeps their edits."""
+    """Put a paused or failed goal's files in the person's checkout.
+
+    Asked again, it keeps their edits.
+    """
     checkout = drafts.persons_checkout(context, goal)
     if goal.handover and checkout.git_directory:
         return checkout.path

@@ -12,7 +12,10 @@ from gatepost.landing.verify.merging import merge
 
 
 def submit_revert(context: LandingContext, goal: Goal, reason: str) -> Goal | None:
-    """Queue a goal that undoes every landing of this one. None if the target has none of it left."""
+    """Queue a goal that undoes every landing of this one.
+
+    None if the target has none of it left.
+    """
     context.require_checks()
     landings = _landings(context, goal)
     tip = context.target.look()

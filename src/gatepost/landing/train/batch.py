@@ -98,7 +98,10 @@ class Batch:
         return self.top.suspects([checked.result for checked in done], explained=())
 
     def conclude(self) -> "Batch | None":
-        """Act on what the probes prove. If only a first part is good, return the rest as a batch."""
+        """Act on what the probes prove.
+
+        If only a first part is good, return the rest as a batch.
+        """
         match search.conclusion(self._known()):
             case search.Good(prefix):
                 rest = self._split_off(prefix)

@@ -14,7 +14,10 @@ from gatepost.landing.verify.build import AlreadyThere, Conflict, build, strateg
 
 
 def is_fixed(goal: Goal) -> bool:
-    """Return whether the goal names its exact commit. Nothing is built for it, and it goes alone."""
+    """Return whether the goal names its exact commit.
+
+    Nothing is built for it, and it goes alone.
+    """
     return bool(goal.forced) or goal.delivery is Delivery.ATTEST
 
 

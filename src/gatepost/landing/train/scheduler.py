@@ -79,7 +79,10 @@ class Scheduler:
         return sorted(self._wanted)
 
     def _watch(self) -> bool:
-        """Wait a moment while a fleet's workers do it all. Return whether a goal is still running."""
+        """Wait a moment while a fleet's workers do it all.
+
+        Return whether a goal is still running.
+        """
         running = True
         with suppress(Outage):  # they wait for the database too
             running = self._any_running()
@@ -88,7 +91,10 @@ class Scheduler:
         return running
 
     def _work_once(self) -> bool:
-        """Start what can start, and act on what has finished. Return whether there is more to do."""
+        """Start what can start, and act on what has finished.
+
+        Return whether there is more to do.
+        """
         holds.resume_due(self._goals, self._failing())
         queued = self._ours(self._goals.ready(GATES))
         to_author = self._ours(self._goals.ready(AUTHORING))

@@ -1,4 +1,7 @@
-"""Slow work runs in threads. What follows from it runs on the scheduler's own thread, one thing at a time."""
+"""Slow work runs in threads.
+
+What follows from it runs on the scheduler's own thread, one thing at a time.
+"""
 
 import queue
 import threading
@@ -58,7 +61,10 @@ class Tasks:
         return True
 
     def join(self) -> None:
-        """Give stopped work the time to end its processes. A prompt that nobody answers is left behind."""
+        """Give stopped work the time to end its processes.
+
+        A prompt that nobody answers is left behind.
+        """
         deadline = time.monotonic() + _PATIENCE
         for thread in self._threads:
             if thread.is_alive():

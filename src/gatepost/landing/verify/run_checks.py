@@ -270,7 +270,10 @@ class CandidateChecks:
         return done
 
     def _prepare(self, checkout: Checkout) -> checks.Prepared:
-        """Make a checkout ready for the checks. A set-up can take minutes, so watchers see it run."""
+        """Make a checkout ready for the checks.
+
+        A set-up can take minutes, so watchers see it run.
+        """
         context = self.context
         candidate = self.candidate
         with ExitStack() as stack:

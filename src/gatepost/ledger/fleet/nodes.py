@@ -1,4 +1,7 @@
-"""What only a fleet stores: its nodes, their claims, and which job belongs to which goal. Time is the database's."""
+"""What only a fleet stores: its nodes, their claims, and which job belongs to which goal.
+
+Time is the database's.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -35,7 +38,10 @@ class FleetLedger:
         )
 
     def heartbeat(self, name: str, running: int) -> bool | None:
-        """Say that a node is alive. Returns whether it has been told to drain, or None if it has been forgotten."""
+        """Say that a node is alive.
+
+        Returns whether it has been told to drain, or None if it has been forgotten.
+        """
         sql = f"UPDATE nodes SET running = ?, expires = {_LATER} WHERE name = ? RETURNING draining"
         return next(
             (draining for (draining,) in self.store.query(sql, [running, self.store.lease, name])),
@@ -112,7 +118,10 @@ class FleetLedger:
         )
 
     def errand(self, name: str) -> RemoteJobState:
-        """A worker that wakes late can end the job that was since given to another. That errand is no longer posted."""
+        """A worker that wakes late can end the job that was since given to another.
+
+        That errand is no longer posted.
+        """
         alive = "result IS NOT NULL OR EXISTS (SELECT 1 FROM pgqueuer WHERE id = job)"
         rows = self.store.query(f"SELECT result FROM claims WHERE name = ? AND ({alive})", [name])
         return RemoteJobState(True, rows[0][0]) if rows else RemoteJobState(False)
@@ -136,7 +145,10 @@ class FleetLedger:
         return [goal for (goal,) in self.store.query("SELECT goal FROM steps WHERE job IS NULL")]
 
     def stranded(self, prefix: str) -> list[bytes]:
-        """The payloads of the jobs that only a node which is gone could take. Its entry point is prefix and name."""
+        """The payloads of the jobs that only a node which is gone could take.
+
+        Its entry point is prefix and name.
+        """
         sql = (
             "SELECT payload FROM pgqueuer WHERE starts_with(entrypoint, ?)"
             " AND entrypoint NOT IN (SELECT ? || name FROM nodes WHERE expires > now())"

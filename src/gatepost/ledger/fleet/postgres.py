@@ -61,7 +61,8 @@ class Postgres(Store):
     def connection(self) -> psycopg.Connection[Any]:
         if self._connection is None:
             milliseconds = max(2000, int(self.lease * 1000))
-            # A worker that freezes inside a transaction must not hold up the others for longer than its lease.
+            # A worker that freezes inside a transaction must not hold up the others for longer than
+            # its lease.
             settings = (
                 f"-c search_path={self.schema},{QUEUE_SCHEMA} -c "
                 f"idle_in_transaction_session_timeout={milliseconds}"

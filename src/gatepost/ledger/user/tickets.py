@@ -1,4 +1,7 @@
-"""Tickets tell the MCP server whose call it is serving. Each is good once, for one tool and its arguments."""
+"""Tickets tell the MCP server whose call it is serving.
+
+Each is good once, for one tool and its arguments.
+"""
 
 import os
 import time

@@ -175,7 +175,8 @@ def plan(
 
 def _for_agent(app: App, actor: Actor, work: Work, text: str) -> Presented:
     if work.plan and work.plan.acceptance and drafts.is_accepted(work):
-        # An acceptance from before the person last spoke does not end a plan mode that they began since.
+        # An acceptance from before the person last spoke does not end a plan mode that they began
+        # since.
         if work.plan.acceptance.at >= actor.record.requested:
             set_planning(app, False)
         return _presented(work, text)

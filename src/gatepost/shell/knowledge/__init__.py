@@ -1,4 +1,7 @@
-"""What is known about programs: the TOML files here, and the user's. docs/commands.md describes the format."""
+"""What is known about programs: the TOML files here, and the user's.
+
+docs/commands.md describes the format.
+"""
 
 import os
 import re

@@ -133,7 +133,10 @@ def _follow_page_code(call: Call, tool: McpTool, arguments: ToolArguments) -> bo
 def follow_statements(
     call: Call, tool: McpTool, arguments: ToolArguments, *, live: bool
 ) -> Nature | None:
-    """Judge the SQL that a tool is given. Returns what that makes the call, or None if there is none."""
+    """Judge the SQL that a tool is given.
+
+    Returns what that makes the call, or None if there is none.
+    """
     statements = arguments.texts(_SQL_KEYS)
     is_database = tool.nature is Nature.CARRIES or "sql" in tool.words
     for query in arguments.under("query"):

@@ -43,7 +43,10 @@ _MAY_ONLY_READ = (
 
 
 def apply(call: Call, arguments: Arguments) -> Value:
-    """Record what the program's table says of these arguments. Return what is known of its output."""
+    """Record what the program's table says of these arguments.
+
+    Return what is known of its output.
+    """
     program = call.program
     apply_options(call, arguments)
     category, words_used = program.verdict(arguments)

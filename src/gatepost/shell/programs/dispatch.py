@@ -24,7 +24,8 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, as_shell_text, eit
 
 Model = Callable[[Call, Arguments], Value | None]
 
-# `python3.12`, `npm.cmd`, `mkfs.ext4` and `arm-none-eabi-gcc` are the programs that their names hold.
+# `python3.12`, `npm.cmd`, `mkfs.ext4` and `arm-none-eabi-gcc` are the programs that their names
+# hold.
 _DECORATED = re.compile(
     rf"{Names('programs.toolchains').expression}?(?P<name>mkfs|.*?[a-z+])(?:-?[\d.]+|(?<=mkfs)\.\w+)?(?:\.exe|\.cmd)?"
 )

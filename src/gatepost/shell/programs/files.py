@@ -64,7 +64,10 @@ def create(call: Call, arguments: Arguments) -> Value:
 
 
 def permit(call: Call, _: Arguments) -> Value:
-    """Follow chmod and chown. A mode such as `-x` looks like an option, so the words are read afresh."""
+    """Follow chmod and chown.
+
+    A mode such as `-x` looks like an option, so the words are read afresh.
+    """
     words = [word for word in call.args if not re.fullmatch(r"-[RfvchHLP]+|--[\w-]*", word.text)]
     recursive = any(re.fullmatch(r"-\w*R\w*|--recursive", word.text) for word in call.args)
     mode = words[0].text if words else ""

@@ -1,4 +1,7 @@
-"""What a call of `gatepost` does, as its commands declare it. An undeclared one is an operator's."""
+"""What a call of `gatepost` does, as its commands declare it.
+
+An undeclared one is an operator's.
+"""
 
 import msgspec
 

@@ -274,7 +274,8 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
         return
     text = read_text(path) or ""
     fold = str.lower if arguments.has("-i", "--ignore-case") else str
-    # The plain stretches of a pattern stand in for it, since an agent's regular expression is never run.
+    # The plain stretches of a pattern stand in for it, since an agent's regular expression is never
+    # run.
     wanted = [
         re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", alternative)
         for pattern in patterns

@@ -83,7 +83,8 @@ def _body(source: str, start: int, opener: re.Match[str], nested: bool) -> tuple
     if not closer:
         raise Unclosed(opener.start())
     body = source[start : closer.start()]
-    # Bash also ends a body at a delimiter that is split over lines, or that a substitution's `)` follows.
+    # Bash also ends a body at a delimiter that is split over lines, or that a substitution's `)`
+    # follows.
     joined = body.replace("\\\n", "") if _expands(opener) else body
     early = re.search(line + (r"(?:$(?=\n)|.*\))" if nested else r"$(?=\n)"), joined, re.MULTILINE)
     if early or (_expands(opener) and body.endswith("\\\n")):

@@ -1,4 +1,7 @@
-"""From the grammar's tree to ours. Each step is audited, since the grammar misreads some scripts without an error."""
+"""From the grammar's tree to ours.
+
+Each step is audited, since the grammar misreads some scripts without an error.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -81,7 +84,8 @@ class Reader:
         return items[0] if len(items) == 1 else tree.Sequence(tuple(items))
 
     def _statement(self, node: Found) -> Node:
-        # The grammar hangs a redirect on all that comes before it, so operators are regrouped from a flat list.
+        # The grammar hangs a redirect on all that comes before it, so operators are regrouped from
+        # a flat list.
         links: list[tuple[str, list[Node]]] = [("", [])]
         negated = set()
         for item in self._flatten(node):

@@ -1,4 +1,7 @@
-"""Writes what the commands declare as the table that the gates read. See core/calls/own_commands.py."""
+"""Writes what the commands declare as the table that the gates read.
+
+See core/calls/own_commands.py.
+"""
 
 from collections.abc import Iterator
 

@@ -2,7 +2,8 @@ import os
 import sys
 
 os.setsid()  # not at the spawn: Pythons built for an old libc, such as conda's, cannot do it there
-# The hook waits for this first process only. What the host left open must not be held open for the daemon's life.
+# The hook waits for this first process only. What the host left open must not be held open for the
+# daemon's life.
 if os.fork():
     os._exit(0)
 # Not up to the limit of open files, which on macOS can be 2**63.

@@ -32,7 +32,10 @@ class Credentials:
 
     @classmethod
     def stored(cls, places: Places, *, renew: bool = False) -> "Credentials":
-        """Read the token, or make one. Its folder is closed to agents by the gate and by confinement."""
+        """Read the token, or make one.
+
+        Its folder is closed to agents by the gate and by confinement.
+        """
         file = places.state / "operator.token"
         places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
         with locked(file.with_suffix(".lock")):

@@ -1,4 +1,7 @@
-"""The event stream. History has sequence numbers and resumes; of everything else it says only that it changed."""
+"""The event stream.
+
+History has sequence numbers and resumes; of everything else it says only that it changed.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import closing

@@ -1,4 +1,7 @@
-"""The console's pages. Each is a template and what some operations return; its controls call the API."""
+"""The console's pages.
+
+Each is a template and what some operations return; its controls call the API.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress

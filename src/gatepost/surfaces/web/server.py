@@ -29,7 +29,8 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         message = f"Cannot listen on {host}, port {port}: {error.strerror}."
         raise GatepostError("cannot-listen", message, "gatepost serve --port 0") from None
-    # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
+    # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be
+    # acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

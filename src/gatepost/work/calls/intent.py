@@ -38,7 +38,8 @@ class Need(IntEnum):
     """What a call needs before it may run in a checkout, from the least to the most."""
 
     WATCH = 0  # it should change no file; whatever it does change is recorded
-    # it moves the checkout to other commits, which needs no work but must not happen under another writer
+    # it moves the checkout to other commits, which needs no work but must not happen under another
+    # writer
     SWITCH = 1
     MAYBE = 2  # it may or may not change files, which needs work that is open or could open
     WORK = 3  # it changes files or commits, which needs open work

@@ -37,7 +37,10 @@ class Actor:
         return self.ledger.session(self.session or person_in(self.here.root))
 
     def current(self) -> Work | None:
-        """Return the actor's work. A person with none means the last that went on in this checkout."""
+        """Return the actor's work.
+
+        A person with none means the last that went on in this checkout.
+        """
         work = self.ledger.work(self.record.work)
         if self.session or (work and not work.finished):
             return work

@@ -1,6 +1,7 @@
 """Seeing ahead what one of our own calls will ask the person, so that the host's dialog can carry the question.
 
-A question that is missed or misread here costs only convenience: the operation files an ask of its own.
+A question that is missed or misread here costs only convenience: the operation files an ask of its
+own.
 """
 
 from contextlib import suppress

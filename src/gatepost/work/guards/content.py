@@ -52,7 +52,8 @@ def content_problem(
 ) -> Problem | None:
     """Return the first objection to what some changes add.
 
-    Headers are checked only in a `finished` commit, since one of the repository's hooks may add them.
+    Headers are checked only in a `finished` commit, since one of the repository's hooks may add
+    them.
     """
     guards = clone.policy.guards
     problem = None

@@ -33,7 +33,10 @@ def with_header(path: str, text: str, header: str) -> str | None:
 
 
 def add_trailer(git: Git, message_file: Path, work: str) -> None:
-    """Name the work in a commit's message. An empty message stays empty, so git still refuses it."""
+    """Name the work in a commit's message.
+
+    An empty message stays empty, so git still refuses it.
+    """
     if git.run("stripspace", "--strip-comments", stdin=message_file.read_bytes()).stdout:
         options = (
             "--in-place",

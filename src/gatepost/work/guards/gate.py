@@ -1,7 +1,7 @@
 """The guards that act before a call.
 
-What a commit will hold is seldom known by then, so the guards on it speak here only where they are sure, and all of
-them again on the finished commit.
+What a commit will hold is seldom known by then, so the guards on it speak here only where they are
+sure, and all of them again on the finished commit.
 """
 
 import os

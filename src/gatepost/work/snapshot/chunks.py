@@ -1,7 +1,8 @@
 """Large files, kept in chunks that all their versions share.
 
-Git would store a database again for each changed byte. Here a version is a list of chunks, so it costs only the chunks
-that are new. A list has the name that git gives the file's bytes, so trees refer to it as to any blob.
+Git would store a database again for each changed byte. Here a version is a list of chunks, so it
+costs only the chunks that are new. A list has the name that git gives the file's bytes, so trees
+refer to it as to any blob.
 
     large/lists/BLOB-ID     a checksum, then a line for each chunk: its SHA-256 and its size
     large/chunks/SHA-256    the bytes, uncompressed

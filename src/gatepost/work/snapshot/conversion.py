@@ -35,7 +35,10 @@ def _may_be_converted(file: str, values: Mapping[str, str], autocrlf: bool) -> b
 
 
 def _may_be_text_with_crlf(pieces: Iterable[bytes], git_guesses: bool) -> bool:
-    """Return whether git may find line endings to convert. Where git guesses, a NUL means binary."""
+    """Return whether git may find line endings to convert.
+
+    Where git guesses, a NUL means binary.
+    """
     has_return = False
     for piece in pieces:
         if git_guesses and b"\0" in piece:

@@ -15,8 +15,8 @@ def prune(
 ) -> None:
     """Delete what was last written before some time.
 
-    The trees in `whole` stay with their files' bytes. Of those in `outlines` only the names and ids stay, which is
-    enough to compare them with other trees.
+    The trees in `whole` stay with their files' bytes. Of those in `outlines` only the names and ids
+    stay, which is enough to compare them with other trees.
     """
     trees, blobs = _reached(store, whole)
     needed = trees | blobs | _reached(store, outlines)[0]

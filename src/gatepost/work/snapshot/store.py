@@ -16,7 +16,8 @@ from gatepost.git import batch, blobs
 from gatepost.project.clone import Clone
 from gatepost.work.snapshot.chunks import CHUNK, LARGE, DamagedError, LargeFiles
 
-# Each of these would have git skip or refuse a file, or leave something in the user's git directory.
+# Each of these would have git skip or refuse a file, or leave something in the user's git
+# directory.
 _SETTINGS = (
     "core.fsmonitor=false",
     "core.ignoreStat=false",
@@ -132,7 +133,10 @@ class ObjectStore:
         return content if header.startswith(b"tree ") else None
 
     def discard_if_damaged(self, id: str) -> None:
-        """Delete an object that cannot be read. While its file is there, git would never write it again."""
+        """Delete an object that cannot be read.
+
+        While its file is there, git would never write it again.
+        """
         inflater = zlib.decompressobj()
         with suppress(FileNotFoundError):
             with suppress(zlib.error), self._file(id).open("rb") as stream:

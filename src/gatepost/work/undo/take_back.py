@@ -129,7 +129,8 @@ def _carry_out(
 ) -> int:
     """Swap the files, and return the checkpoint that takes that back.
 
-    The checkpoint is recorded before the swap and confirmed after it, so it is true wherever the undo is cut short.
+    The checkpoint is recorded before the swap and confirmed after it, so it is true wherever the
+    undo is cut short.
     """
     snapshots = checkpoints.snapshots
     modes = {folder: mode for call in chosen for folder, mode in call.beyond.folder_modes.items()}

@@ -1,10 +1,11 @@
 """What a call does to files that no snapshot holds: ignored ones, those in nested repositories, those outside.
 
-Their bytes are never stored, so an undo cannot bring them back. It still has to know of them, in order to say what it
-left, and to spare a file that came from one: after `mv dev.db dev.db.bak`, the new file is the only copy.
+Their bytes are never stored, so an undo cannot bring them back. It still has to know of them, in
+order to say what it left, and to spare a file that came from one: after `mv dev.db dev.db.bak`, the
+new file is the only copy.
 
-Before a call, `survey` notes the unsaved paths that it names. After it, `trace` compares. What a script did to paths
-that nobody named is told from time stamps.
+Before a call, `survey` notes the unsaved paths that it names. After it, `trace` compares. What a
+script did to paths that nobody named is told from time stamps.
 """
 
 import math

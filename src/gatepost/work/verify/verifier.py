@@ -133,7 +133,10 @@ class Verifier:
         refusals.refuse(evidence.foreign_problem(self.checkout, work, now, tree))
 
     def _due(self, work: Work, now: Snapshot, tree: str) -> list[str]:
-        """Return the checks that a tree has to pass. With no change to narrow them by, that is all."""
+        """Return the checks that a tree has to pass.
+
+        With no change to narrow them by, that is all.
+        """
         policy = self.checkout.policy
         changed = self.checkout.changed(now.head, tree) | work.owed
         if changed:

@@ -1,8 +1,9 @@
 """Inotify queues that many checkouts share.
 
-The kernel gives a user few queues, often 128, and a limited number of watches, and their editors need some of each. So
-a process opens at most `MOST_QUEUES`, and leaves a quarter of the watches alone. One queue for all would do, but when
-a queue overflows, every checkout on it has to be read again.
+The kernel gives a user few queues, often 128, and a limited number of watches, and their editors
+need some of each. So a process opens at most `MOST_QUEUES`, and leaves a quarter of the watches
+alone. One queue for all would do, but when a queue overflows, every checkout on it has to be read
+again.
 """
 
 import errno
@@ -106,8 +107,8 @@ class Subscription:
     def _read_up_to_now(self) -> bool:
         """Hand out the queue's events so far, and return whether all of them came in time.
 
-        It makes a file, the cookie, and reads until the event for that arrives. The queue is in order,
-        so all earlier events have come by then.
+        It makes a file, the cookie, and reads until the event for that arrives. The queue is in
+        order, so all earlier events have come by then.
         """
         cookie = self._cookies / os.urandom(8).hex()
         cookie.touch()

@@ -1,7 +1,8 @@
 """Running the pre-push hook that `git push` would run, on the candidate's files.
 
-Git cannot do it for us, since the push needs the user's credentials and the hook, which may run the candidate's
-tests, must not have them. So the hook runs first and confined, with the arguments and input that git would give it.
+Git cannot do it for us, since the push needs the user's credentials and the hook, which may run the
+candidate's tests, must not have them. So the hook runs first and confined, with the arguments and
+input that git would give it.
 """
 
 import os

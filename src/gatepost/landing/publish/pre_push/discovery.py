@@ -27,7 +27,10 @@ class Hook(Struct, frozen=True):
 
     @property
     def scripts(self) -> Path:
-        """The directory of the scripts that do the work. Husky's hooks directory has only launchers for them."""
+        """The directory of the scripts that do the work.
+
+        Husky's hooks directory has only launchers for them.
+        """
         return self.folder.parent if self.folder.name == _HUSKY_LAUNCHERS else self.folder
 
 
@@ -76,7 +79,10 @@ def _has_file(clone: Clone, hook: Hook, base: str) -> bool:
 
 
 def _is_users_own(clone: Clone, hook: Hook, path: Path, access: int) -> bool:
-    """Whether the user has a file that git does not track. One that it tracks may be the candidate's."""
+    """Whether the user has a file that git does not track.
+
+    One that it tracks may be the candidate's.
+    """
     if not os.access(hook.home / path, access):
         return False
     return not clone.git.at(hook.home).fields(

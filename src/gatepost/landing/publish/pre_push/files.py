@@ -1,6 +1,7 @@
 """Putting a hook's own files into a checkout of the candidate: the base's, and the user's untracked ones.
 
-Hooks find both their helpers and the project relative to themselves, so these files have to lie where they always do.
+Hooks find both their helpers and the project relative to themselves, so these files have to lie
+where they always do.
 """
 
 import os
@@ -28,7 +29,8 @@ _MANAGERS = (
     "hk.pkl",
 )
 _INTERPRETER = r"(?:\S*/)?(?:exec|env|source|\.|(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl)"
-# The first word of each command, or what follows an interpreter. Other words are what the hook judges.
+# The first word of each command, or what follows an interpreter. Other words are what the hook
+# judges.
 _SCRIPT = re.compile(
     rf"""(?:^|[;&|(\n])\s*(?:(?:{_INTERPRETER}|-\S+|\w+=\S*)\s+)*["']?([\w./-]+)"""
 )
@@ -100,7 +102,10 @@ def _copy(source: Path, checkout: Path, path: str) -> None:
 
 
 def copy_private_hooks(hook: Hook, checkout: Path) -> None:
-    """Copy hooks from the clone's git directory to the checkout's. A link into the user's files then names ours."""
+    """Copy hooks from the clone's git directory to the checkout's.
+
+    A link into the user's files then names ours.
+    """
     if hook.folder != PRIVATE or not hook.source.is_dir():
         return
     for folder, folders, files in os.walk(hook.source):

@@ -1,4 +1,7 @@
-"""The files that `gatepost init` wrote. An operator chose them, so a first commit of them changes no gate."""
+"""The files that `gatepost init` wrote.
+
+An operator chose them, so a first commit of them changes no gate.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -9,7 +9,10 @@ _MOST_HELD = 16 * 1024 * 1024  # bytes
 
 
 def patches_of(git: Git, base: str, commit: str) -> list[Patch]:
-    """Return a patch for every changed file. Past the bound, the largest ones keep only their headers."""
+    """Return a patch for every changed file.
+
+    Past the bound, the largest ones keep only their headers.
+    """
     held: list[Patch] = []
     largest_first: list[tuple[int, int]] = []
     total = 0

@@ -1,7 +1,8 @@
 """The outcomes before and after one goal of a stack, of which only the ends were run whole.
 
-For a file that only this goal affects, the stack's base and top stand in for the goal's. A file that
-other goals affect too, or in which the stack loses a test, is run on both of the goal's commits.
+For a file that only this goal affects, the stack's base and top stand in for the goal's. A file
+that other goals affect too, or in which the stack loses a test, is run on both of the goal's
+commits.
 """
 
 from collections.abc import Collection, Sequence

@@ -1,4 +1,7 @@
-"""Lists of names that the models go by. Each word of a list is a regular expression, and most are plain."""
+"""Lists of names that the models go by.
+
+Each word of a list is a regular expression, and most are plain.
+"""
 
 import re
 from collections.abc import Iterable

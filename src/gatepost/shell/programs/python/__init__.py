@@ -82,7 +82,8 @@ class _Reader(PythonCalls, ast.NodeVisitor):
     def visit_Module(self, node: ast.Module) -> None:
         self.straight = set(node.body)
         self.generic_visit(node)
-        # Functions come last, and the last first, so that what they are called with is mostly known by then.
+        # Functions come last, and the last first, so that what they are called with is mostly known
+        # by then.
         outer = self.values
         while self.functions:
             function = self.functions.pop()

@@ -27,7 +27,10 @@ class Values:
         self.literals: dict[str, ast.expr] = {}  # the list or dictionary that a name surely holds
 
     def bind(self, target: ast.expr, values: list[Value], surely: bool = False) -> None:
-        """Give values to the names in a target. Unless `surely`, a name may keep its earlier ones."""
+        """Give values to the names in a target.
+
+        Unless `surely`, a name may keep its earlier ones.
+        """
         if isinstance(target, ast.Attribute):
             return
         for node in ast.walk(target):

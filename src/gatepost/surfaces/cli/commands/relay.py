@@ -25,7 +25,8 @@ from gatepost.surfaces.cli.page import Page, Style
 def command(invocation: Invocation, host: str, port: int) -> Exit:
     """Run a relay for remote control. It passes ciphertext, and keeps nothing.
 
-    Run it where both machines can reach it: with `--host 0.0.0.0`, or behind a proxy that gives it TLS.
+    Run it where both machines can reach it: with `--host 0.0.0.0`, or behind a proxy that gives it
+    TLS.
     """
     from gatepost.remote.relay import run_relay  # loads websockets
 

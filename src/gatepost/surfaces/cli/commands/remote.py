@@ -34,7 +34,8 @@ from gatepost.surfaces.cli.page import Page, Style
 def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr: bool) -> Exit:
     """Steer this machine from another, through a relay that can read nothing.
 
-    Dials the relay, opening no port, and prints a code that pairs one device. If the link is up, it prints a new code.
+    Dials the relay, opening no port, and prints a code that pairs one device. If the link is up, it
+    prints a new code.
     """
     if context.invoked_subcommand:
         return Exit.DONE
@@ -106,7 +107,8 @@ def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> No
 def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     """Open another machine's console here, and have its asks wait for you.
 
-    CODE is what `gatepost remote` printed there. Once paired, give the machine's name, or nothing if there is only one.
+    CODE is what `gatepost remote` printed there. Once paired, give the machine's name, or nothing
+    if there is only one.
     """
     from gatepost.surfaces.cli.remote_ends import serve_console  # loads the web server
 

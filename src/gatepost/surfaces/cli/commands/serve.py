@@ -44,7 +44,8 @@ def command(
 ) -> Exit:
     """Work the queue, and serve the console, the API and MCP.
 
-    It prints a link that logs your browser in. Ctrl-C stops it, and whatever was under way resumes next time.
+    It prints a link that logs your browser in. Ctrl-C stops it, and whatever was under way resumes
+    next time.
     """
     from gatepost.surfaces.web import service  # loads the web server
 

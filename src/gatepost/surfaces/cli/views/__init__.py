@@ -1,6 +1,7 @@
 """How results read at a terminal. The folders mirror gatepost.operations.
 
-A view is a function of a result and a Page, under `@show.register`, which chooses by the result's type.
+A view is a function of a result and a Page, under `@show.register`, which chooses by the result's
+type.
 """
 
 import importlib
