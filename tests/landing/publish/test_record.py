@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from gatepost.core.goals.goal import LandingOutcome
@@ -53,7 +55,8 @@ def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(
             "for-each-ref", "--points-at", commit, f"refs/heads/{branch}"
         )
     )
-    repo.git("fetch", "--quiet")
+    # The push that outlived its landing may be updating the same remote-tracking ref.
+    wait_for(lambda: subprocess.run(["git", "fetch", "--quiet"], cwd=repo.path).returncode == 0)
     for _ in range(2):
         story = repo.gatepost("goal", "show", "g1").text
         assert "did arrive" in story
