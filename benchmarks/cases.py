@@ -207,6 +207,27 @@ def _waiting_for_a_verdict(world):
     override.unlink()
 
 
+@case("goal pause", "goal checkout")
+def _(world):
+    with _waiting_for_a_verdict(world) as goal:
+        yield {"id": goal.id}
+        world.call("goal cancel", id=goal.id)
+
+
+@case("goal resume")
+def _(world):
+    with _waiting_for_a_verdict(world) as goal:
+        world.call("goal pause", id=goal.id)
+        yield {"id": goal.id}
+        world.call("goal cancel", id=goal.id)
+
+
+@case("goal revert")
+def _(world):
+    yield {"id": world.call("land", branches=[world.branch()]).goals[0].id}
+    world.call("run")
+
+
 @case("goal verdict")
 def _(world):
     with _waiting_for_a_verdict(world) as goal:
