@@ -1,1 +1,5 @@
-"""An initialised clone, its checks and the scan for secrets, which the work and landing gates share."""
+"""What the work and landing gates share of a project.
+
+Read `clone` first: an initialised clone, with its target and the policy in force. `checks` runs
+its checks, and `secret_scan` finds the secrets that a change adds.
+"""
