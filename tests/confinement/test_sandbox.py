@@ -100,6 +100,20 @@ def test_a_token_in_a_remotes_address_is_taken_out(confined, repo):
     assert confined.says("git remote get-url origin") == "https://example.com/r.git"
 
 
+def test_the_projects_in_a_gopath_stay_hidden(confined, home):
+    confined.put("go/bin/tool")
+    os.environ["PATH"] += f":{home}/go/bin"
+    assert confined.sees(confined.put("go/src/example.com/shop/.env")) == ""
+
+
+@full
+def test_npms_global_settings_come_without_their_token(confined, home):
+    confined.put(".nvm/versions/node/v22/bin/node", "#!/bin/sh\n").chmod(0o755)
+    os.environ["PATH"] = f"{home}/.nvm/versions/node/v22/bin:{os.environ['PATH']}"
+    text = "fund=false\n//npm.example.com/:_authToken=hunter2hunter2\n"
+    assert "hunter2" not in confined.sees(confined.put(".nvm/versions/node/v22/etc/npmrc", text))
+
+
 def test_what_path_leads_to_runs_and_the_project_around_it_stays_hidden(confined, home):
     confined.put("tools/one/lib/words", "hello")
     program = confined.put("tools/one/bin/greet", f"#!/bin/sh\ncat '{home}/tools/one/lib/words'")

@@ -26,6 +26,7 @@ class KnownPaths(_Table, frozen=True):
     private: tuple[str, ...]
     toolchains: tuple[str, ...]
     installation: tuple[str, ...]
+    go_installation: tuple[str, ...]
     credentials: tuple[str, ...]
 
 

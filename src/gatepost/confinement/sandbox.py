@@ -1,6 +1,7 @@
 """The sandbox: puts the rules for each run together, and hands them to a mechanism."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -184,6 +185,10 @@ class _Run:
     @cached_property
     def _package_settings(self) -> list[SettingsFile]:
         paths = self._sources.expand(known().settings.packages)
+        node = shutil.which("node", path=self._sources.env.get("PATH", ""))
+        if node:  # npm's global settings lie in Node's installation
+            beside_node = os.path.realpath(f"{os.path.realpath(node)}/../../etc/npmrc")
+            paths = list(dict.fromkeys([*paths, beside_node]))
         return list(read_settings(paths, keep_proxy=self._is_open))
 
     def _mechanisms_folder(self, layer: Path) -> Path:
@@ -239,8 +244,7 @@ class _Run:
         paths = sources.expand([*known().settings.git, "$GIT_CONFIG_GLOBAL", "$GIT_CONFIG_SYSTEM"])
         if self._mechanism.mounts:
             for directory in sources.repository().git_directories:
-                configs = [directory / "config", *directory.glob("modules/*/config")]
-                paths += map(str, configs)
+                paths += _configs_in(directory)
         return read_git_settings(paths, sources.places.home, keep_proxy=self._is_open)
 
     def _hosts_file(self) -> dict[str, str]:
@@ -251,6 +255,14 @@ class _Run:
         aliases = self._destinations.aliases()
         lines = [f"{aliases[name]} {name}\n" for name in named]
         return {"/etc/hosts": "".join(["127.0.0.1 localhost\n::1 localhost\n", *lines])}
+
+
+def _configs_in(git_directory: Path) -> Iterator[str]:
+    """Yield the config files of a git directory, its worktrees, and its submodules at any depth."""
+    for folder, folders, files in os.walk(git_directory):
+        if "HEAD" in files:
+            folders[:] = {"modules", "worktrees"}.intersection(folders)
+            yield from (f"{folder}/{name}" for name in {"config", "config.worktree"} & {*files})
 
 
 @contextmanager

@@ -125,5 +125,7 @@ class _Search:
             return []
         if os.path.lexists(f"{prefix}/.git"):
             return [f"{prefix}/lib", f"{prefix}/libexec"]
-        parts = (f"{prefix}/{part}" for part in known().paths.installation)
-        return filter(os.path.exists, parts)
+        parts = known().paths.installation
+        if os.path.exists(f"{prefix}/go.env") or os.path.exists(f"{prefix}/VERSION"):
+            parts += known().paths.go_installation
+        return filter(os.path.exists, (f"{prefix}/{part}" for part in parts))

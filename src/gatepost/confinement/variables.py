@@ -9,7 +9,7 @@ from functools import cache
 from gatepost.confinement.known import known
 from gatepost.system import secrets
 
-_SECRET_OPTION = re.compile(r"(?i)(passw(or)?d|token|secret)\S*[=:]")
+_SECRET_OPTION = re.compile(r"(?i)(passw(or)?d|token|secret|extraheader)\S*[=:]")
 _SHORTEST_CREDENTIAL = 20
 
 
