@@ -1,6 +1,6 @@
 from itertools import product
 
-from gatepost.landing.follow.decision import Action, Situation, decide
+from gatepost.landing.follow.decision import Action, Situation, Wait, decide
 from gatepost.landing.forge.port import Ci, Objection, Rules, Standing, State
 
 
@@ -37,3 +37,14 @@ def test_only_the_next_to_merge_is_rebuilt_and_never_with_a_queue():
         assert (seen.may_merge, seen.target_moved, seen.is_next) == (True, True, True)
         assert (seen.standing.ci, seen.standing.has_queue) == (Ci.PASSED, False)
         assert seen.standing.rules in (Rules.MET, Rules.OUTDATED)
+
+
+def test_a_request_aimed_at_another_branch_is_neither_merged_nor_called_landed():
+    def decision(state, is_astray):
+        standing = Standing(number=1, state=state, head="a", rules=Rules.MET)
+        known = {"judged": "a", "branch_head": "a", "may_merge": True}
+        return decide(Situation(standing=standing, is_astray=is_astray, **known))
+
+    assert [decision(State.OPEN, astray) for astray in (False, True)] == [Action.MERGE, Wait.TARGET]
+    assert decision(State.MERGED, is_astray=False) is Action.SETTLE
+    assert decision(State.MERGED, is_astray=True) is Action.END

@@ -9,7 +9,7 @@ from gatepost.landing.forge.port import Ci, Rules, Standing, State
 
 class Action(Enum):
     SETTLE = auto()  # it was merged
-    END = auto()  # it was closed
+    END = auto()  # it was closed, or merged into another branch
     TAKE_IN = auto()  # somebody else pushed to it
     REPORT_CI = auto()
     REPORT_OBJECTION = auto()
@@ -23,6 +23,7 @@ class Wait(Enum):
     """What a request waits for, as the end of a sentence."""
 
     FORGE = "the forge to catch up"
+    TARGET = "somebody to aim it at the target again"
     DECISION = "a decision on its failure"
     CI = "its CI"
     OBJECTOR = "the reviewer who asked for changes"
@@ -38,6 +39,7 @@ class Situation(Struct, frozen=True, kw_only=True):
     standing: Standing
     judged: str  # the commit that was published
     branch_head: str  # as git has it, which a forge's API may lag behind
+    is_astray: bool = False  # somebody has aimed it at another branch than the target
     has_failed: bool = False
     failed_on_forge: bool = False  # for a red CI or a request for changes
     has_new_objection: bool = False
@@ -53,8 +55,9 @@ def decide(seen: Situation) -> Action | Wait:
     is_content = standing.ci is not Ci.FAILED and not standing.objections
     is_outdated = seen.target_moved and not standing.has_queue
     table: list[tuple[bool, Action | Wait]] = [
-        (standing.state is State.MERGED, Action.SETTLE),
-        (standing.state is State.CLOSED, Action.END),
+        (standing.state is State.MERGED and not seen.is_astray, Action.SETTLE),
+        (standing.state is not State.OPEN, Action.END),
+        (seen.is_astray, Wait.TARGET),
         (seen.branch_head != seen.judged, Action.TAKE_IN),
         (standing.head != seen.judged, Wait.FORGE),
         (seen.failed_on_forge and is_content, Action.RESUME),

@@ -121,6 +121,7 @@ class Look:
             standing=standing,
             judged=result.commit,
             branch_head=self._branch_head(result, standing),
+            is_astray=standing.base not in ("", goal.target),
             has_failed=goal.failure is not None,
             failed_on_forge=bool(goal.failure and goal.failure.problem.code in FORGE_FINDINGS),
             has_new_objection=bool(self._new_objections(goal, standing)),

@@ -224,6 +224,7 @@ class Gitea:
                 number=pull.number,
                 state=State.MERGED if pull.merged else State.CLOSED,
                 head=pull.head.sha,
+                base=pull.base.ref,
                 merged_as=pull.merge_commit_sha or "",
             )
         verdicts = self._verdicts(pull.number)
@@ -234,6 +235,7 @@ class Gitea:
             number=pull.number,
             state=State.OPEN,
             head=pull.head.sha,
+            base=pull.base.ref,
             ci=_ci(self._statuses(pull.head.sha), branch),
             objections=tuple(
                 port.Objection(str(review.id), review.user.login)

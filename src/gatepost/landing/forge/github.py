@@ -19,7 +19,7 @@ _RESULTS = {"SUCCESS": Ci.PASSED, "FAILURE": Ci.FAILED, "ERROR": Ci.FAILED}
 _FAILED = ("failure", "error", "timed_out", "cancelled", "action_required", "startup_failure")
 _STANDING = """
 fragment standing on PullRequest {
-  number state isDraft headRefOid mergeCommit { oid }
+  number state isDraft headRefOid baseRefName mergeCommit { oid }
   mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
   statusCheckRollup { state }
   latestOpinionatedReviews(first: 100, writersOnly: true) {
@@ -134,6 +134,7 @@ class _Standing(_Node):
     state: str
     is_draft: bool
     head_ref_oid: str
+    base_ref_name: str
     merge_commit: _Commit | None
     merge_state_status: str
     review_decision: str | None
@@ -329,6 +330,7 @@ def _standing(pull: _Standing) -> port.Standing:
         number=pull.number,
         state=State[pull.state],
         head=pull.head_ref_oid,
+        base=pull.base_ref_name,
         merged_as=pull.merge_commit.oid if pull.merge_commit else "",
         ci=_RESULTS.get(rollup.state, Ci.RUNNING) if rollup else Ci.PASSED,
         objections=tuple(

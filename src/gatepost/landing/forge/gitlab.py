@@ -47,6 +47,7 @@ class _Request(Struct):
     description: str | None
     state: str
     sha: str | None
+    target_branch: str
     project_id: int
     source_project_id: int | None
     detailed_merge_status: str
@@ -205,6 +206,7 @@ class GitLab:
             number=request.iid,
             state=_STATES.get(request.state, State.OPEN),
             head=request.sha or "",
+            base=request.target_branch,
             merged_as=request.merge_commit_sha or request.squash_commit_sha or "",
             ci=_RESULTS.get(pipeline.status, Ci.RUNNING) if pipeline else Ci.PASSED,
             objections=self._objections(request),

@@ -60,6 +60,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     number: int
     state: State
     head: str
+    base: str = ""  # the branch that it is aimed at, unless the request is gone
     merged_as: str = ""  # the commit on the target, where the forge names one
     ci: Ci = Ci.PASSED
     objections: tuple[Objection, ...] = ()
