@@ -92,10 +92,10 @@ def listing(*, operator: bool = False) -> list[ToolListing]:
     return listed
 
 
-def offered(app: App, *, operator: bool) -> list[ToolListing]:
+def offered(app: App, *, operator: bool, whole: bool = False) -> list[ToolListing]:
     """Return the tools that a client is told of. An agent gets those in use, and in brief."""
-    if operator:
-        return listing(operator=True)
+    if operator or whole:
+        return listing(operator=operator)
     patterns = offer.offered_patterns(app)
     tools = [tool for tool in listing() if offer.is_offered(tool.name, patterns)]
     return [_in_brief(tool) if offer.is_usual(tool.name, patterns) else tool for tool in tools]

@@ -35,5 +35,7 @@ class Endpoint:
 
         from gatepost.surfaces.mcp.server import server_for
 
-        server = server_for(self._cwd, self._env, None if as_agent else lambda: OPERATOR)
+        # A client is pointed here on purpose, often for tools that no session uses.
+        operator = None if as_agent else lambda: OPERATOR
+        server = server_for(self._cwd, self._env, operator, whole=True)
         return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

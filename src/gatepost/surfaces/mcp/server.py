@@ -69,8 +69,9 @@ def _answer_in(result: object) -> str:
 class _Tools:
     """Answers a client's requests to list and to call tools."""
 
-    def __init__(self, cwd: Path, env: Mapping[str, str], operator: Operator) -> None:
+    def __init__(self, cwd: Path, env: Mapping[str, str], operator: Operator, whole: bool) -> None:
         self._operator = operator
+        self._whole = whole
         self._cwd = cwd
         self._env = env
         # their tickets are spent, so they are kept for the retry
@@ -78,7 +79,7 @@ class _Tools:
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
         is_operator = self._operator is not None and self._operator().operator
-        listed = offered(App(self._cwd, self._env), operator=is_operator)
+        listed = offered(App(self._cwd, self._env), operator=is_operator, whole=self._whole)
         tools = [
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
             for tool in listed
@@ -139,8 +140,11 @@ class _Tools:
         return await self._run(context, call, answer)
 
 
-def server_for(cwd: Path, env: Mapping[str, str], operator: Operator) -> Server[Any]:
-    tools = _Tools(cwd, env, operator)
+def server_for(
+    cwd: Path, env: Mapping[str, str], operator: Operator, *, whole: bool = False
+) -> Server[Any]:
+    """Return the server. With `whole`, it lists an agent's tools whether or not they are in use."""
+    tools = _Tools(cwd, env, operator, whole)
     return Server(
         SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call
     )
