@@ -84,6 +84,7 @@ def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
         name=name,
         cwd=cwd,
         command=member(str, input, shape.command) if shape.command else "",
+        background=_runs_on(shape, input),
         paths=paths,
         glob=text(shape.glob),
         names_only=_shows_only_names(shape, input),
@@ -94,6 +95,12 @@ def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
     if shape.tool is Tool.PATCH:
         return _with_patched_files(action)
     return action
+
+
+def _runs_on(shape: ToolShape, input: Json) -> bool:
+    if isinstance(shape.background, bool):
+        return shape.background
+    return bool(input.get(shape.background))
 
 
 def _shows_only_names(shape: ToolShape, input: Json) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.origin import Origin
+from gatepost.hosts.registry import HOSTS
 from tests.support.coder import Coder, opaque, refused
 
 COMMIT = "git add -A && git commit -m Fix"
@@ -19,6 +20,15 @@ def opening():
 
 def standings(coder):
     return [commit["standing"] for commit in coder.status["commits"]]
+
+
+def test_a_commit_in_the_background_is_refused(project, coder):
+    coder.write("app.py", "BROKEN\n")
+    given = {"command": COMMIT, "run_in_background": True}
+    action = HOSTS["claude"].table.action("Bash", given, str(project.path))
+    reply = coder.evaluate(EventKind.BEFORE_CALL, action=action, call="detached")
+    assert reply.ruling == "deny"
+    assert "foreground" in reply.reason
 
 
 def test_a_commit_runs_the_checks_once_on_what_the_formatter_left(project, coder, runs):

@@ -19,7 +19,7 @@ from gatepost.core.calls.flat_effect import FlatEffect, flatten
 from gatepost.core.calls.mode import Mode
 from gatepost.core.digest import digest
 
-_ADDED_LATER = ("names_only",)  # the effects tell such calls apart
+_ADDED_LATER = ("names_only", "background")  # neither changes what the effects say that a call does
 _STORED_NAMES: dict[type, str] = {
     Action: "Action",
     Tool: "Tool",

@@ -31,6 +31,7 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str  # the host's name for the tool; for MCP, the server's own name for it
     cwd: str
     command: str = ""
+    background: bool = False  # the call ends at once, and its command runs on
     paths: tuple[str, ...] = ()  # read, searched or written, according to `tool`
     removed: tuple[str, ...] = ()  # deleted or moved away by a patch
     glob: str = ""  # the files that a search is limited to

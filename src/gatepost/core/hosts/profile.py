@@ -150,6 +150,8 @@ class ToolShape(_Table, frozen=True):
     tool: Tool
     command: str = ""
     cwd: str = ""
+    # The command outlives the call: always, or when this key of its input is true.
+    background: bool | str = False
     paths: tuple[str, ...] = ()
     glob: str = ""
     # A search shows only names: always, or when a key of its input has one of some values.

@@ -25,6 +25,12 @@ from gatepost.work.state.records import Work
 from gatepost.work.state.scope import Paths
 
 _TO_ANSWER = 5  # seconds of a hook's patience that are left for the rest of its decision
+# Git's hook judges a commit only while its call is under way.
+_IN_BACKGROUND = Problem(
+    "background-commit",
+    "A commit in the background cannot be checked. Run it in the foreground.",
+    "git commit",
+)
 
 
 class Prepared(Struct, frozen=True):
@@ -38,6 +44,8 @@ class Prepared(Struct, frozen=True):
 def prepare(checkout: WorkCheckout, gate_input: GateInput, analysis: Analysis) -> Prepared:
     """Do what git's hook cannot for a call that commits."""
     event = gate_input.event
+    if event.action and event.action.background:
+        return Prepared(_IN_BACKGROUND)
     hooked = checkout.hook.will_run(event.host, analysis)
     sandboxed = profile_of(event.host).capabilities.sandboxes_shell
     with checkout.observing(fresh=not hooked) as now:
