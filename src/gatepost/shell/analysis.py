@@ -64,6 +64,7 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
         tuple(trace.effects),
         tuple(path for path, content in trace.disk.written.items() if content.downloaded),
         tuple(sorted(trace.disk.downloads_used)),
+        trace.detaches,
     )
 
 

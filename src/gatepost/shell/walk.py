@@ -146,6 +146,7 @@ class Walker:
             case tree.Pipeline():
                 return self._pipeline(node, state, stdin)
             case tree.Subshell():
+                self.trace.detaches |= node.background
                 return WalkOutcome([state], [state], self._run(node.body, state, stdin).output)
             case tree.Negation():
                 outcome = self._run(node.body, state, stdin)

@@ -97,7 +97,8 @@ class GitHook:
         calls = [part.git for part in analysis.parts if part.git]
         settings = [setting.lower() for call in calls for setting in call.settings]
         overridden = any(setting.startswith(("hook.", "core.hookspath")) for setting in settings)
-        if self.obstructed or overridden:
+        # The hook judges only while the call is under way, and a detached command outlives that.
+        if self.obstructed or overridden or analysis.detaches:
             return False
         return profile_of(host).capabilities.runs_git_hooks_folder or self._by_config
 

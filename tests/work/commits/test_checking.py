@@ -31,6 +31,12 @@ def test_a_commit_in_the_background_is_refused(project, coder):
     assert "foreground" in reply.reason
 
 
+def test_a_commit_behind_an_ampersand_is_checked_before_its_call(project, coder):
+    coder.write("app.py", "BROKEN\n")
+    outcome = coder.try_shell("git commit -am Fix >/dev/null 2>&1 &")
+    assert outcome.reply.ruling == "deny"
+
+
 def test_a_commit_runs_the_checks_once_on_what_the_formatter_left(project, coder, runs):
     project.write({".git/hooks/pre-commit": FORMATTER})
     coder.write("app.py", "two   \n")

@@ -230,6 +230,7 @@ class Analysis(Struct, frozen=True):
     effects: tuple[Effect, ...]  # in the order in which they would happen
     downloads: tuple[str, ...] = ()  # the files and folders that it fills from the network
     downloads_used: tuple[str, ...] = ()  # those of earlier calls that it reads or runs
+    detaches: bool = False  # it leaves a command running behind `&`
 
     @property
     def only_looks(self) -> bool:

@@ -80,7 +80,7 @@ class Reader:
             if node.is_named:
                 items.append(self._statement(node))
             elif node.type == "&" and items:
-                items[-1] = tree.Subshell(items[-1])
+                items[-1] = tree.Subshell(items[-1], background=True)
         return items[0] if len(items) == 1 else tree.Sequence(tuple(items))
 
     def _statement(self, node: Found) -> Node:

@@ -94,6 +94,7 @@ class Subshell(Struct, frozen=True):
     """`( ... )`, or a command that runs in the background."""
 
     body: "Node"
+    background: bool = False
 
 
 class Negation(Struct, frozen=True):
